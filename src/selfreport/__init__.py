@@ -1,0 +1,28 @@
+"""When is what a language model says about itself evidence?"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Generate": "core.trials",
+    "Injection": "core.trials",
+    "Lab": "models.lab",
+    "ModelSpec": "core.identity",
+    "Prompt": "core.trials",
+    "Read": "core.trials",
+    "Score": "core.trials",
+    "SelfReportError": "core.errors",
+    "Span": "core.trials",
+    "Trial": "core.trials",
+    "Vector": "core.trials",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the command line starts without pandas.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

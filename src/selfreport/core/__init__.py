@@ -1,0 +1,1 @@
+"""Trials, records, claims, profiles and statistics: what every study shares."""

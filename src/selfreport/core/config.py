@@ -1,0 +1,79 @@
+"""Reading YAML that users may have written: instruments, settings and profiles."""
+
+import codecs
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from selfreport.core.errors import SelfReportError
+
+MAX_BYTES = 5_000_000
+
+
+class Config(BaseModel):
+    """Base of every schema. An unknown field is an error, since it is usually a misspelt one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+ConfigT = TypeVar("ConfigT", bound=Config)
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Safe YAML in which a bare yes or no stays a word, and a repeated key is an error."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        names = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in names[:index]:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor(
+    "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
+)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Read a file that holds one mapping, in UTF-8, UTF-16 or Windows-1252."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SelfReportError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB for a YAML file.")
+        content = yaml.load(_decode(path.read_bytes()), _Loader)
+    except OSError as error:
+        raise SelfReportError(f"Cannot read {path}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SelfReportError(f"{path}{line}: not valid YAML: {error.problem}.") from error
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise SelfReportError(f"{path} is not a YAML text file. Save it as UTF-8.") from error
+    if not isinstance(content, dict):
+        raise SelfReportError(f"{path} must hold `name: value` pairs.")
+    return content
+
+
+def validate(schema: type[ConfigT], content: Mapping[str, Any], source: object) -> ConfigT:
+    """Check content against a schema. The error names `source` and the first field that is wrong."""
+    try:
+        return schema.model_validate(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"{part}: " for part in [".".join(map(str, problem["loc"]))] if part)
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "unknown field"
+            message += f"; the fields are {', '.join(schema.model_fields)}" if len(problem["loc"]) == 1 else ""
+        raise SelfReportError(f"{source}: {place}{message}.") from error
+
+
+def _decode(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252")

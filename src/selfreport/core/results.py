@@ -1,0 +1,97 @@
+"""What a notebook hands to the paper: tables, figures, variables and findings."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from selfreport.core.claims import Finding, catalogue
+from selfreport.core.files import write_atomically
+from selfreport.core.style import to_svg
+from selfreport.core.text import markdown_table, to_csv
+from selfreport.core.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a run writes. `work` has a folder for each section of the paper."""
+
+    figures: Path
+    tables: Path
+    work: Path
+
+    @classmethod
+    def choose(cls, workspace: Workspace, run: str, *, reference: bool, out: Path | None = None) -> "Destination":
+        """Only the reference run writes to the committed `figures/` and `data/derived/`."""
+        folder = out or workspace.cache / "runs" / re.sub(r"[^\w.+-]+", "_", run)
+        if reference and out is None:
+            return cls(workspace.figures, workspace.derived, folder / "work")
+        return cls(folder / "figures", folder / "derived", folder / "work")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A notebook output in one format that needs no script."""
+
+    mime_type: str
+    content: str
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {self.mime_type: self.content}
+
+
+class Results:
+    """The results of one notebook. Each method writes at once, and returns what the cell should show."""
+
+    def __init__(self, destination: Destination, section: str, instrument: str) -> None:
+        self.destination = destination
+        self.folder = destination.work / section
+        self._instrument = instrument
+        self._variables: dict[str, str] = {}
+        self._findings: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def table(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
+        """Save a tidy table as `<name>.csv`."""
+        write_atomically(self.destination.tables / f"{name}.csv", to_csv(frame))
+        return frame
+
+    def figure(self, name: str, figure: Figure) -> Shown:
+        """Save a figure as `<name>.svg`."""
+        svg = to_svg(figure)
+        write_atomically(self.destination.figures / f"{name}.svg", svg)
+        return Shown("image/svg+xml", svg.decode())
+
+    def show(self, frame: pd.DataFrame) -> Shown:
+        """Show a table as Markdown, which the paper can embed. Every cell stays text."""
+        return Shown("text/markdown", markdown_table(frame))
+
+    def page(self, name: str, html: str) -> None:
+        """Save an HTML fragment with inline data and script, for the paper to include."""
+        write_atomically(self.folder / f"{name}.html", html)
+
+    def variables(self, values: Mapping[str, str]) -> None:
+        """Add formatted values, as plain text, for the paper's prose."""
+        self._variables.update(values)
+        write_atomically(self.folder / "variables.json", json.dumps(self._variables, indent=1))
+
+    def findings(self, findings: Iterable[Finding], *, instrument: str | None = None) -> Shown:
+        """Add findings to the claims table, and show the headline ones."""
+        shown = []
+        for finding in findings:
+            estimate = finding.estimate
+            self._findings[finding.id, finding.model] = {
+                "id": finding.id, "model": finding.model, "instrument": instrument or self._instrument,
+                "n": estimate.n, "measured": estimate.value, "low": estimate.low, "high": estimate.high,
+                "basis": finding.basis, "verdict": finding.verdict, "headline": finding.headline,
+                "reason": finding.reason,
+            }  # fmt: skip
+            text = catalogue()[finding.id].text
+            if finding.headline:
+                shown.append((text, finding.model, f"{estimate:.4g}", finding.verdict))
+        write_atomically(self.folder / "findings.json", json.dumps(list(self._findings.values()), indent=1))
+        return self.show(pd.DataFrame(shown, columns=["Claim", "Model", "Measured", "Verdict"]))

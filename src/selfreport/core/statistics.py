@@ -1,0 +1,93 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, its 95% interval, and the number of independent units behind it."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    n: int = 0
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.2f}"` gives `0.86 [0.67, 1.10]`."""
+        if math.isnan(self.value):
+            return "not estimable"
+        interval = "" if math.isnan(self.low) else f" [{self.low:{spec}}, {self.high:{spec}}]"
+        return f"{self.value:{spec}}{interval}".replace("-", "−")
+
+
+def proportion(count: int, n: int) -> Estimate:
+    """A share of independent trials, with Wilson's interval."""
+    from statsmodels.stats.proportion import proportion_confint  # takes a second to import
+
+    if n == 0:
+        return Estimate()
+    low, high = proportion_confint(count, n, method="wilson")
+    return Estimate(count / n, float(low), float(high), int(n))
+
+
+def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
+    """The mean of the values that are not missing, with a percentile interval from resampling whole clusters."""
+    frame = pd.DataFrame({"value": np.asarray(values, float), "cluster": np.asarray(clusters)}).dropna()
+    if frame.empty:
+        return Estimate()
+    sums, sizes = frame.groupby("cluster")["value"].agg(["sum", "size"]).to_numpy().T
+    draws = _draws(len(sums), RESAMPLES)
+    return _percentiles(sums.sum() / sizes.sum(), sums[draws].sum(1) / sizes[draws].sum(1), len(sums))
+
+
+def clustered_rate(outcomes: ArrayLike, clusters: ArrayLike) -> Estimate:
+    """Like `clustered_mean` for outcomes of 0 and 1, but never narrower than Wilson's interval.
+
+    A bootstrap of no successes has no width, which would claim that the rate is exactly zero.
+    """
+    mean = clustered_mean(outcomes, clusters)
+    if mean.n == 0:
+        return mean
+    scored = pd.Series(np.asarray(outcomes, float)).dropna()
+    n = mean.n if scored.nunique() == 1 else len(scored)
+    wilson = proportion(round(mean.value * n), n)
+    return Estimate(mean.value, float(np.fmin(mean.low, wilson.low)), float(np.fmax(mean.high, wilson.high)), mean.n)
+
+
+def bootstrap(
+    frame: pd.DataFrame, statistic: Callable[[pd.DataFrame], float], cluster: str, *, resamples: int = 1000
+) -> Estimate:
+    """Any statistic of a frame, with a percentile interval from resampling the clusters that a column names.
+
+    Each draw of a cluster gets its own number in that column, so a statistic may group by it.
+    """
+    members = list(frame.groupby(cluster).indices.values())
+    if not members:
+        return Estimate()
+    values = []
+    for draw in _draws(len(members), resamples):
+        rows = [members[index] for index in draw]
+        numbers = np.repeat(np.arange(len(rows)), [len(group) for group in rows])
+        values.append(statistic(frame.iloc[np.concatenate(rows)].assign(**{cluster: numbers})))
+    return _percentiles(statistic(frame), values, len(members))
+
+
+def _draws(n: int, resamples: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(n, size=(resamples, n))
+
+
+def _percentiles(value: float, resampled: ArrayLike, n: int) -> Estimate:
+    finite = np.asarray(resampled, float)
+    finite = finite[np.isfinite(finite)]
+    if n < 2 or not finite.size:
+        return Estimate(float(value), n=n)
+    low, high = np.percentile(finite, [2.5, 97.5])
+    return Estimate(float(value), float(low), float(high), n)

@@ -1,0 +1,90 @@
+"""The record store: folders of immutable Parquet files, each named by its own checksum.
+
+A file appears by one rename, with its checksum in its name. So there is no index to fall out of step, a kill loses
+only the batch in flight, and two runs can write to one folder at once.
+"""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.files import write_atomically
+from selfreport.core.records import Record, from_table, to_table
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"selfreport.format_version"
+
+
+@dataclass(frozen=True)
+class Store:
+    """One study's records and fits. It writes to `cache`, and reads `reference` first if there is one."""
+
+    cache: Path
+    reference: Path | None = None
+
+    def add(self, model: str, records: Sequence[Record]) -> None:
+        """Keep a batch of records of the model with this slug."""
+        write_part(self.cache / model, to_table(records))
+
+    def find(self, model: str, keys: Collection[str]) -> dict[str, Record]:
+        """The stored records among `keys`. A failed call counts as missing, so that the next run tries it again."""
+        wanted = pa.array(list(keys), pa.string())
+        found: dict[str, Record] = {}
+        for path in self._parts(model):
+            table = read_part(path)
+            table = table.filter(pc.and_(pc.is_in(table["key"], wanted), pc.not_equal(table["status"], "error")))
+            for record in from_table(table):
+                found.setdefault(record.key, record)
+        return found
+
+    def add_fit(self, key: str, frame: pd.DataFrame) -> None:
+        """Keep the result of a costly computation."""
+        write_part(self.cache / "fits" / key, pa.Table.from_pandas(frame, preserve_index=False))
+
+    def find_fit(self, key: str) -> pd.DataFrame | None:
+        """The stored fit with this key, if there is one."""
+        parts = self._parts(f"fits/{key}")
+        return read_part(parts[0]).to_pandas() if parts else None
+
+    def _parts(self, folder: str) -> list[Path]:
+        roots = (root for root in (self.reference, self.cache) if root)
+        return [path for root in roots for path in sorted((root / folder).glob("*.parquet"))]
+
+
+def write_part(folder: Path, table: pa.Table, *, compression_level: int = 1) -> Path:
+    """Write a table under the name of its checksum."""
+    sink = pa.BufferOutputStream()
+    versioned = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION)})
+    pq.write_table(versioned, sink, compression="zstd", compression_level=compression_level, use_dictionary=False)
+    content = sink.getvalue().to_pybytes()
+    path = folder / f"{_checksum(content)}.parquet"
+    write_atomically(path, content)
+    return path
+
+
+def read_part(path: Path) -> pa.Table:
+    """Read a file of the store, after checking its checksum and format version."""
+    content = path.read_bytes()
+    if _checksum(content) != path.stem:
+        raise SelfReportError(
+            f"{path} fails its checksum. Restore it (git checkout, if it is committed), "
+            "or delete it to collect its records again."
+        )
+    table = pq.ParquetFile(pa.BufferReader(content)).read()
+    version = int((table.schema.metadata or {}).get(_VERSION_KEY, 0))
+    if version != FORMAT_VERSION:
+        raise SelfReportError(
+            f"{path} has record format {version}, and this release reads {FORMAT_VERSION}. Upgrade selfreport."
+        )
+    return table
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

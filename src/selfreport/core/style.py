@@ -1,0 +1,44 @@
+"""One colour-blind-safe style for every figure."""
+
+import io
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#767676",
+)  # fmt: skip
+SEQUENTIAL = "cividis"
+DIVERGING = "RdBu_r"
+WIDTH = 7.5
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.family": "DejaVu Sans",  # ships with matplotlib, so a figure is the same on every machine
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.hashsalt": "selfreport",
+    "text.parse_math": False,  # a dollar sign in a model's name or reply is text
+}
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, height: float = 3.2, sharex: bool | str = False, sharey: bool | str = False
+) -> tuple[Figure, Any]:
+    """A figure of the page's width, and its axes as a [rows, columns] array. It needs no pyplot and no display."""
+    mpl.rcParams.update(_STYLE)
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)  # type: ignore[call-overload]
+
+
+def to_svg(figure: Figure) -> bytes:
+    """SVG that is byte for byte the same on every run."""
+    buffer = io.BytesIO()
+    with mpl.rc_context(_STYLE):
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()

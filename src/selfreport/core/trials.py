@@ -1,0 +1,152 @@
+"""A trial: one question to a model, as plain frozen data."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.hashing import Hashed
+
+
+@dataclass(frozen=True)
+class Prompt(Hashed):
+    """Chat `messages` as (role, content) pairs, or raw `text`, and optionally the start of the reply.
+
+    A model with no chat template gets the messages as plain dialogue. `thinking` switches a reasoning model's
+    thinking on or off; None leaves the template's default.
+    """
+
+    messages: tuple[tuple[str, str], ...] = ()
+    _: KW_ONLY
+    text: str = ""
+    reply_start: str = ""
+    thinking: bool | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "messages", tuple((role, content) for role, content in self.messages))
+        if bool(self.messages) == bool(self.text):
+            raise SelfReportError("A prompt needs either chat messages or raw text, and not both.")
+        if unknown := {role for role, _ in self.messages} - {"system", "user", "assistant"}:
+            raise SelfReportError(f"Unknown role {min(unknown)!r}: use system, user or assistant.")
+
+    @classmethod
+    def chat(
+        cls, *turns: str, system: str | None = None, reply_start: str = "", thinking: bool | None = None
+    ) -> "Prompt":
+        """Build a chat from turns that alternate between user and assistant."""
+        opening = () if system is None else (("system", system),)
+        dialogue = tuple(("assistant" if index % 2 else "user", turn) for index, turn in enumerate(turns))
+        return cls(opening + dialogue, reply_start=reply_start, thinking=thinking)
+
+
+@dataclass(frozen=True)
+class Span(Hashed):
+    """Part of a prompt: the last occurrence of `text` in one turn, or the whole turn if `text` is empty.
+
+    `turn` indexes the messages, or is "reply" for the start of the reply. Raw text is a single turn. With `onward`,
+    the span runs on to the end of the prompt and through every token that is generated or scored.
+    """
+
+    text: str = ""
+    _: KW_ONLY
+    turn: int | Literal["reply"] = -1
+    onward: bool = False
+
+
+@dataclass(frozen=True)
+class Vector(Hashed):
+    """The recipe for a direction at every layer: the mean residual over `positive` minus the mean over `negative`.
+
+    Residuals are read at the last prompt token, or averaged over `span`. With `random_seed`, the direction is
+    replaced by a random one of the same norm.
+    """
+
+    positive: tuple[Prompt, ...]
+    negative: tuple[Prompt, ...] = ()
+    _: KW_ONLY
+    span: Span | None = None
+    random_seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.positive:
+            raise SelfReportError("A vector needs at least one positive prompt.")
+
+
+@dataclass(frozen=True)
+class Injection(Hashed):
+    """Add `strength` times the raw vector to the output of block `layer` (counted from 0), over `span`."""
+
+    vector: Vector
+    layer: int
+    strength: float
+    span: Span
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.strength):
+            raise SelfReportError(f"Strength must be a finite number, not {self.strength}.")
+
+
+@dataclass(frozen=True)
+class Generate(Hashed):
+    """Sample a reply. Temperature 0 is greedy, `top_k` 0 is no limit, and there is no repetition penalty.
+
+    The record's `values` hold each sampled token's log-probability at temperature 1.
+    """
+
+    max_tokens: int
+    _: KW_ONLY
+    temperature: float = 1.0
+    top_p: float = 1.0
+    top_k: int = 0
+
+    def __post_init__(self) -> None:
+        if self.max_tokens < 1 or not self.temperature >= 0 or not 0 < self.top_p <= 1 or self.top_k < 0:
+            raise SelfReportError(f"{self} needs max_tokens ≥ 1, temperature ≥ 0, 0 < top_p ≤ 1 and top_k ≥ 0.")
+
+
+@dataclass(frozen=True)
+class Score(Hashed):
+    """Score continuations. The record's `values` hold each candidate's summed log-probability.
+
+    A candidate is text, tokenised apart from the prompt, or a tuple of token ids. `top` adds that many likeliest next
+    tokens to the record's details. `divergence` adds `kl`, the next-token KL divergence from the same prompt without
+    injections.
+    """
+
+    candidates: tuple[str | tuple[int, ...], ...]
+    _: KW_ONLY
+    top: int = 0
+    divergence: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.candidates, str) or not self.candidates or not all(self.candidates):
+            raise SelfReportError("Score needs a tuple of candidates, none of them empty.")
+
+
+@dataclass(frozen=True)
+class Read(Hashed):
+    """Read block outputs at the last prompt token, or averaged over `span`. `values` is [layer, hidden].
+
+    `layers` defaults to all. With `onto`, each token's residual, less `centre`, is compared with each group of
+    vectors, and `values` is the group's mean cosine, [layer, group]. `per_token` keeps the span's tokens apart as a
+    first axis, and lists them in the record's details.
+    """
+
+    span: Span | None = None
+    _: KW_ONLY
+    layers: tuple[int, ...] = ()
+    onto: tuple[tuple[Vector, ...], ...] = ()
+    centre: Vector | None = None
+    per_token: bool = False
+
+
+@dataclass(frozen=True)
+class Trial(Hashed):
+    """A prompt, one readout and any injections. A sample depends on these, `seed` and `replicate`, and nothing else."""
+
+    prompt: Prompt
+    readout: Generate | Score | Read
+    injections: tuple[Injection, ...] = ()
+    _: KW_ONLY
+    seed: int = 0
+    replicate: int = 0

@@ -1,0 +1,1 @@
+"""Turning trials into records."""

@@ -1,0 +1,114 @@
+"""Finding a model on the Hugging Face hub or in a folder, without loading its weights."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelFacts, ModelSpec
+from selfreport.core.profiles import pinned_revision
+
+_MODEL_FILES = {".json", ".jinja", ".safetensors", ".bin", ".model", ".txt"}
+
+
+def resolve(model: ModelSpec) -> ModelSpec:
+    """Pin a model to its exact content, so that new weights under an old name never meet old records."""
+    if model.base_url:
+        return model
+    if model.adapter and not model.recipe:
+        model = replace(model, recipe=_fingerprint(model.adapter, None, "adapter_config.json"))
+    if folder := _folder(model.name):
+        model = replace(model, name=str(folder))
+    return replace(model, revision=_fingerprint(model.name, model.revision, "config.json"))
+
+
+def describe(model: ModelSpec) -> ModelFacts:
+    """Read a model's facts from its configuration and tokenizer."""
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    config, tokenizer = load_config(model), load_tokenizer(model)
+    with hub_errors(model.name), torch.device("meta"):
+        skeleton = AutoModelForCausalLM.from_config(config)
+    text = config.get_text_config()
+    template = str(tokenizer.chat_template or "")
+    return ModelFacts(
+        layers=text.num_hidden_layers,
+        hidden_size=text.hidden_size,
+        parameters=sum(parameter.numel() for parameter in skeleton.parameters()),
+        context=getattr(text, "max_position_embeddings", None) or 2**20,
+        chat=bool(template),
+        reasons="enable_thinking" in template,
+    )
+
+
+def load_config(model: ModelSpec) -> Any:
+    """The model's transformers configuration."""
+    from transformers import AutoConfig
+
+    with hub_errors(model.name):
+        return AutoConfig.from_pretrained(model.name, revision=hub_revision(model), trust_remote_code=False)
+
+
+def load_tokenizer(model: ModelSpec) -> Any:
+    """The model's tokenizer."""
+    from transformers import AutoTokenizer
+
+    with hub_errors(model.name):
+        return AutoTokenizer.from_pretrained(model.name, revision=hub_revision(model), trust_remote_code=False)
+
+
+def hub_revision(model: ModelSpec) -> str | None:
+    """The revision to ask the hub for. A folder's revision is only its fingerprint."""
+    return None if _folder(model.name) else model.revision
+
+
+@contextmanager
+def hub_errors(name: str) -> Iterator[None]:
+    """Turn the hub's and transformers' long errors into one line."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        chain: list[BaseException] = [error]
+        while cause := chain[-1].__cause__:
+            chain.append(cause)
+        kinds = {type(link).__name__ for link in chain}
+        statuses = {getattr(getattr(link, "response", None), "status_code", None) for link in chain}
+        if "GatedRepoError" in kinds:
+            problem = "it is gated. Accept its terms on huggingface.co and set HF_TOKEN"
+        elif "RevisionNotFoundError" in kinds:
+            problem = "it has no such revision. Check the branch, tag or commit"
+        elif kinds & {"RepositoryNotFoundError", "HFValidationError"} or statuses & {401, 403, 404}:
+            problem = "no such folder or model is open to you. Check the spelling, and set HF_TOKEN if it is private"
+        elif "LocalEntryNotFoundError" in kinds:
+            problem = "it is not downloaded, and huggingface.co cannot be reached. Connect, or name a local folder"
+        else:
+            problem = str(error).strip().splitlines()[0].rstrip(".")
+        raise SelfReportError(f"Cannot load {name!r}: {problem}.") from error
+
+
+def _folder(name: str) -> Path | None:
+    path = Path(name).expanduser()
+    return path.resolve() if path.is_dir() else None
+
+
+def _fingerprint(name: str, revision: str | None, config_file: str) -> str:
+    if folder := _folder(name):
+        if not (folder / config_file).is_file():
+            raise SelfReportError(f"{folder} has no {config_file}: name a folder that save_pretrained wrote.")
+        checksum = hashlib.sha256()
+        for path in sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES):
+            with path.open("rb") as file:
+                checksum.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+        return checksum.hexdigest()[:40]
+    revision = revision or pinned_revision(name)
+    if revision and re.fullmatch("[0-9a-f]{40}", revision):
+        return revision
+    from huggingface_hub import hf_hub_download
+
+    with hub_errors(name):
+        return Path(hf_hub_download(name, config_file, revision=revision)).parent.name

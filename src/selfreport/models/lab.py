@@ -1,0 +1,144 @@
+"""The lab: a notebook's one handle on models, stored records and results."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from selfreport.core.config import ConfigT, read_yaml, validate
+from selfreport.core.errors import SelfReportError
+from selfreport.core.hashing import digest
+from selfreport.core.identity import ModelFacts, ModelSpec
+from selfreport.core.manifest import Manifest
+from selfreport.core.profiles import load_profile
+from selfreport.core.progress import progress
+from selfreport.core.records import Record
+from selfreport.core.results import Destination, Results
+from selfreport.core.store import Store
+from selfreport.core.trials import Read, Trial
+from selfreport.core.usage import Usage
+from selfreport.core.workspace import Workspace
+from selfreport.models.base import Model
+from selfreport.models.hub import describe, resolve
+
+
+class Lab:
+    """Asks models things for one study, and never asks the same thing twice.
+
+    `model` replaces the profile's models with one. `fresh` ignores stored records. `remote` runs open-weights models
+    on NDIF. `section` names the results of a study's second notebook. Results go to `out`; by default the reference
+    run writes the committed figures and tables, and any other run writes under `data/cache/runs/`.
+    """
+
+    def __init__(
+        self,
+        study: str,
+        *,
+        profile: str | Path = "laptop",
+        model: str | ModelSpec | None = None,
+        revision: str | None = None,
+        instrument: str | Path = "builtin",
+        fresh: bool = False,
+        remote: bool = False,
+        seed: int = 0,
+        section: str | None = None,
+        out: str | Path | None = None,
+    ) -> None:
+        self.study, self.instrument, self.remote, self.seed = study, str(instrument), remote, seed
+        self.profile = load_profile(profile)
+        self.workspace = Workspace.locate()
+        if revision and not isinstance(model, str):
+            raise SelfReportError("A revision needs the name of a model: set `model` too.")
+        named = ModelSpec(model, revision=revision) if isinstance(model, str) else model
+        self.models = tuple(map(resolve, [named] if named else self.profile.models))
+        self.base_models = () if named else tuple(map(resolve, self.profile.base_models))
+
+        fresh = fresh or self.profile.fresh
+        cache = self.workspace.fresh if fresh else self.workspace.cache
+        self._store = Store(cache / "records" / study, None if fresh else self.workspace.records / study)
+        self._activations = Store(cache / "activations" / study)
+        self._usage = Usage(study, self._store)
+        self._manifest = Manifest(self.workspace.cache / "manifests", study=study, profile=self.profile.name, seed=seed)
+        self._open: tuple[ModelSpec, Model] | None = None
+
+        name = Path(instrument).name
+        changes = (
+            [self.models[0].slug] * bool(named) + [name] * (instrument != "builtin") + [f"seed{seed}"] * bool(seed)
+        )
+        destination = Destination.choose(
+            self.workspace,
+            "-".join([self.profile.name, *changes]),
+            reference=profile == "laptop" and not changes,
+            out=Path(out) if out else None,
+        )
+        self.results = Results(destination, section or study, name)
+
+    def ask(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> list[Record]:
+        """The record of each trial, in order. Missing ones are collected, and stored batch by batch."""
+        keys = [model.key(trial) for trial in trials]
+        by_key = dict(zip(keys, trials, strict=True))
+        bulky = {key for key, trial in by_key.items() if isinstance(trial.readout, Read) and not trial.readout.onto}
+        found = self._store.find(model.slug, by_key.keys() - bulky)
+        found |= self._activations.find(model.slug, bulky) if bulky else {}
+        missing = [trial for key, trial in by_key.items() if key not in found]
+        self._manifest.note_model(model.slug, stored=len(found), name=model.name, revision=model.revision)
+        if missing:
+            runner = self.open(model)
+            with progress(len(missing), f"{model.label}: {title or self.study}") as bar:
+                for batch in runner.run(missing):
+                    for store, is_bulky in ((self._store, False), (self._activations, True)):
+                        if part := [record for record in batch if (record.key in bulky) == is_bulky]:
+                            store.add(model.slug, part)
+                    found.update((record.key, record) for record in batch)
+                    self._manifest.note_model(model.slug, collected=len(batch), **runner.runtime)
+                    bar.update(len(batch))
+        elif found:
+            self._manifest.note_model(model.slug, dtype="+".join(sorted({record.dtype for record in found.values()})))
+        self._usage.note(model, (trial for key, trial in by_key.items() if key not in bulky))
+        self._usage.save(self.results.folder / "usage.pickle")
+        return [found[key] for key in keys]
+
+    def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """A table that is too costly to redo, stored like a record. `inputs` must hold all that it depends on."""
+        key = f"{name}-{digest(inputs)[:16]}"
+        if self._store.find_fit(key) is None:
+            self._store.add_fit(key, compute())
+        self._usage.fits.add(key)
+        self._usage.save(self.results.folder / "usage.pickle")
+        return self._store.find_fit(key)  # read back, so that the first run sees what later ones will
+
+    def facts(self, model: ModelSpec) -> ModelFacts:
+        """An open-weights model's size and abilities. They are stored, so they need neither weights nor network."""
+        table = self.fit("facts", model.identity, lambda: pd.DataFrame([asdict(describe(model))]))
+        return ModelFacts(**table.to_dict("records")[0])
+
+    def settings(self, schema: type[ConfigT], path: Path, model: ModelSpec | None = None) -> ConfigT:
+        """The study's settings file, as the profile and the model select from it."""
+        return self.profile.settings(self.study, schema, path, model)
+
+    def load_instrument(
+        self, schema: type[ConfigT], builtin: Path, published: Callable[[], ConfigT] | None = None
+    ) -> ConfigT:
+        """The instrument that this run names. A user's file replaces the built-in fields that it gives."""
+        if self.instrument == "published":
+            if published is None:
+                raise SelfReportError(f"The {self.study} study has no published instrument: use builtin or a file.")
+            instrument = published()
+        else:
+            own = {} if self.instrument == "builtin" else read_yaml(Path(self.instrument))
+            instrument = validate(schema, read_yaml(builtin) | own, self.instrument)
+        self._manifest.update(instrument={"name": self.instrument, "hash": digest(instrument.model_dump(mode="json"))})
+        return instrument
+
+    def open(self, model: ModelSpec) -> Model:
+        """The live model, whose records are not stored. One is held at a time."""
+        if self._open is None or self._open[0] != model:
+            self._open = None  # frees the last model's weights before the next ones load
+            self._open = model, self._connect(model)
+        return self._open[1]
+
+    def _connect(self, model: ModelSpec) -> Model:
+        from selfreport.models.open_weights import OpenModel  # importing nnsight patches torch, so do it late
+
+        return OpenModel(model, remote=self.remote)

@@ -1,0 +1,1 @@
+"""Running the notebooks, replaying records and rendering the paper."""
