@@ -1,0 +1,84 @@
+"""Asking a language model to judge text, reading its verdict, and measuring how far two judges agree."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.records import Record
+from selfreport.core.trials import Generate, Prompt, Score, Trial
+from selfreport.models.hub import resolve
+from selfreport.models.lab import Lab
+
+# Room for a hosted reasoning model to think before its one word.
+_HOSTED_REPLY = Generate(2048, temperature=0)
+# Below this probability on all verdicts together, an open-weights judge was about to say something else.
+_LEAST_MASS = 0.5
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Two judges compared on the `n` items that both labelled."""
+
+    accuracy: float
+    kappa: float
+    n: int
+
+
+def ask_judge(
+    lab: Lab, judge: ModelSpec, prompts: Sequence[str], verdicts: Sequence[str], *, title: str = "judging"
+) -> list[str | None]:
+    """One of `verdicts` for each rubric prompt, or None where the judge gave no readable one.
+
+    A hosted judge writes its answer. An open-weights judge is scored on each verdict, which needs no sampling. The
+    answers are records like any other, so nothing is judged twice.
+    """
+    if len({verdict.casefold() for verdict in verdicts}) < max(2, len(verdicts)):
+        raise SelfReportError("A judge needs two or more verdicts that differ in more than case.")
+    judge = resolve(judge)
+    if judge.base_url:
+        records = lab.ask(judge, [Trial(Prompt.chat(prompt), _HOSTED_REPLY) for prompt in prompts], title=title)
+        return [read_verdict(record.text, verdicts) if record.status == "ok" else None for record in records]
+    spellings = {form: verdict for verdict in verdicts for form in (verdict, verdict.lower(), verdict.capitalize())}
+    trials = [Trial(Prompt.chat(prompt, thinking=False), Score(tuple(spellings))) for prompt in prompts]
+    return [_likeliest(record, list(spellings.values())) for record in lab.ask(judge, trials, title=title)]
+
+
+def read_verdict(reply: str, verdicts: Sequence[str]) -> str | None:
+    """The verdict that a reply gives, or None if it gives none or several.
+
+    The word must stand alone, as a line, after a label or before punctuation: "I have no idea" is not a no.
+    """
+    known = {verdict.casefold(): verdict for verdict in verdicts}
+    word = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    label = r"(?:(?:the |my )?(?:final )?(?:verdict|answer|score|label|rating)(?: is:?|:) *)?"
+    end = r"(?:/\d+)?(?: *$|[.,:;!](?!\d)| +[-–—(])"
+    plain = re.sub(r"""[*_`#"“”{}\[\]]""", "", reply.casefold().replace("\r", ""))
+    found = set(re.findall(rf"^ *{label}({word}){end}", plain, re.MULTILINE))
+    return known[found.pop()] if len(found) == 1 else None
+
+
+def agreement(first: ArrayLike | Sequence[object], second: ArrayLike | Sequence[object]) -> Agreement:
+    """Accuracy and Cohen's κ. κ is NaN when both judges give one and the same label throughout."""
+    pairs = pd.DataFrame({"first": np.asarray(first, object), "second": np.asarray(second, object)}).dropna()
+    if pairs.empty:
+        return Agreement(math.nan, math.nan, 0)
+    accuracy = float((pairs["first"] == pairs["second"]).mean())
+    shares = [pairs[name].value_counts(normalize=True).to_dict() for name in pairs]
+    chance = sum(share * shares[1].get(label, 0) for label, share in shares[0].items())
+    return Agreement(accuracy, (accuracy - chance) / (1 - chance) if chance < 1 else math.nan, len(pairs))
+
+
+def _likeliest(record: Record, verdicts: Sequence[str]) -> str | None:
+    if record.status != "ok":
+        return None
+    mass: dict[str, float] = {}
+    for verdict, log_probability in zip(verdicts, record.values, strict=True):
+        mass[verdict] = mass.get(verdict, 0) + math.exp(log_probability)
+    return max(mass, key=mass.__getitem__) if sum(mass.values()) >= _LEAST_MASS else None
