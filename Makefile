@@ -15,7 +15,7 @@ help: ## List the targets
 env: ## Build .conda/ from environment.yml; CUDA=1 chooses PyTorch for NVIDIA GPUs
 	@scripts/environment
 
-reproduce: env ## Run every notebook and write the paper; PROFILE=smoke|laptop|full|FILE, FRESH=1 ignores stored records
+reproduce: env ## Run every notebook and write the paper; PROFILE=smoke, laptop, full or a file; FRESH=1 ignores stored records
 	$(PIPELINE) reproduce --profile "$$PROFILE" $(FRESHLY)
 
 paper: env ## Render the paper again from the last run of PROFILE, after a change to its prose

@@ -1,0 +1,28 @@
+project:
+  type: default
+  output-dir: _output
+  render: [index.qmd]
+
+bibliography: references.bib
+link-citations: true
+notebook-links: false
+notebook-view: false
+
+execute:
+  echo: false
+
+format:
+  html:
+    # One file that opens offline: no web fonts, no MathJax, nothing linked.
+    embed-resources: true
+    html-math-method: mathml
+    theme: [default, paper.scss]
+    include-in-header: header.html
+    toc: true
+    toc-depth: 2
+    number-sections: true
+    anchor-sections: false
+    code-copy: false
+    fig-cap-location: bottom
+    tbl-cap-location: top
+    filters: [scroll.lua]

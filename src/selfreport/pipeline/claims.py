@@ -1,0 +1,87 @@
+"""The claims table: the notebooks' findings, joined to the catalogue of published claims."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from selfreport.core.claims import Verdict, catalogue
+from selfreport.core.errors import SelfReportError
+from selfreport.core.files import write_atomically
+from selfreport.core.statistics import Estimate
+from selfreport.core.text import markdown_table, to_csv
+
+_MEASURED = ["model", "instrument", "n", "measured", "low", "high", "basis", "verdict"]
+CLAIM_COLUMNS = ["id", "study", "claim", "published", *_MEASURED]
+ESTIMATE_COLUMNS = ["id", "study", *_MEASURED, "headline", "reason"]
+
+
+def read_estimates(work: Path) -> pd.DataFrame:
+    """Every finding of a run, in the catalogue's order."""
+    rows = [row for path in sorted(work.glob("*/findings.json")) for row in json.loads(path.read_bytes())]
+    order = list(catalogue())
+    rows.sort(key=lambda row: order.index(row["id"]))
+    estimates = pd.DataFrame([row | {"study": _study(row["id"])} for row in rows], columns=ESTIMATE_COLUMNS)
+    return estimates.astype({"n": "Int64", "measured": float, "low": float, "high": float, "headline": bool})
+
+
+def claims_table(estimates: pd.DataFrame) -> pd.DataFrame:
+    """One row a claim, from its headline finding. A claim with no finding is `not_tested`."""
+    for claim_id, headlines in estimates.groupby("id")["headline"].sum().items():
+        if headlines != 1:
+            raise SelfReportError(f"The notebooks give {claim_id} {headlines} headline findings, and it needs one.")
+    claims = pd.DataFrame(
+        [(claim.id, _study(claim.id), claim.text, claim.published) for claim in catalogue().values()],
+        columns=["id", "study", "claim", "published"],
+    )
+    claims = claims.merge(estimates.loc[estimates["headline"], ["id", *_MEASURED, "reason"]], how="left", on="id")
+    return claims.fillna({"verdict": "not_tested", "reason": "", "model": ""})
+
+
+def write_claims(work: Path, tables: Path) -> None:
+    """Write `claims.csv` and `estimates.csv`."""
+    estimates = read_estimates(work)
+    write_atomically(tables / "claims.csv", to_csv(claims_table(estimates)[CLAIM_COLUMNS]))
+    write_atomically(tables / "estimates.csv", to_csv(estimates))
+
+
+def claim_variables(claims: pd.DataFrame) -> dict[str, str]:
+    """The counts that the abstract quotes."""
+    counts = {verdict: (claims["verdict"] == verdict).sum() for verdict in get_args(Verdict)}
+    counts |= {"total": len(claims), "tested": len(claims) - counts["not_tested"]}
+    return {f"claims_{name}": str(count) for name, count in counts.items()}
+
+
+def claims_markdown(claims: pd.DataFrame) -> str:
+    """The table as the paper shows it, one block a study."""
+    blocks = []
+    for study, rows in claims.groupby("study", sort=False):
+        shown = pd.DataFrame(
+            {
+                "Claim": rows["claim"],
+                "Published": rows["published"].map(lambda value: f"{value:,g}".replace("-", "−"), na_action="ignore"),
+                "Measured": [_measured(row) for _, row in rows.iterrows()],
+                "On": [_source(row) for _, row in rows.iterrows()],
+                "Verdict": rows["verdict"] + rows["reason"].map(lambda reason: f": {reason}" if reason else ""),
+            }
+        ).astype(object)
+        blocks.append(f"### {study.capitalize()} {{.unnumbered .unlisted}}\n\n{markdown_table(shown)}")
+    return "\n".join(blocks)
+
+
+def _study(claim_id: str) -> str:
+    return claim_id.partition(".")[0]
+
+
+def _measured(row: pd.Series) -> str:
+    if pd.isna(row["measured"]):
+        return ""
+    estimate = Estimate(row["measured"], row["low"], row["high"])
+    spec = ",.0f" if abs(estimate.value) >= 1000 else ".3g"
+    return f"{estimate:{spec}}, n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{row['n']:,}"
+
+
+def _source(row: pd.Series) -> str:
+    sources = {"authors_data": "the authors’ data", "stored_counts": "stored counts of the authors’ data"}
+    return sources.get(row["basis"], str(row["model"]))

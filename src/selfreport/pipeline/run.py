@@ -1,0 +1,157 @@
+"""One run of the pipeline: notebooks, claims, replay, paper."""
+
+import json
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import selfreport
+from selfreport.core.errors import SelfReportError
+from selfreport.core.files import write_atomically
+from selfreport.core.hashing import digest
+from selfreport.core.text import markdown_table
+from selfreport.models.lab import Lab
+from selfreport.pipeline import claims, paper
+from selfreport.pipeline.folders import clear_work, fresh_store, locked
+from selfreport.pipeline.notebooks import assign_parameters, execute, find_notebooks
+
+_CHECKOUT = Path(__file__).resolve().parents[3]
+
+
+class Run:
+    """The notebooks under one set of parameters. Everything is checked here, before anything is cleared or run.
+
+    `only` picks notebooks by part of their names, and `extra` sets parameters that only some of them have. Either
+    makes a partial run, which never writes to the committed results.
+    """
+
+    def __init__(
+        self,
+        *,
+        profile: str = "laptop",
+        model: str | None = None,
+        revision: str | None = None,
+        instrument: str = "builtin",
+        fresh: bool = False,
+        remote: bool = False,
+        out: str | None = None,
+        only: Sequence[str] = (),
+        extra: Mapping[str, Any] | None = None,
+    ) -> None:
+        shared: dict[str, Any] = {
+            "profile": profile, "model": model, "revision": revision, "instrument": instrument, "fresh": fresh,
+            "remote": remote, "out": out,
+        }  # fmt: skip
+        lab = Lab("pipeline", **shared)  # resolves the profile, models and destination as each notebook will
+        if (only or extra) and out is None:
+            shared["out"] = f"{lab.results.destination.work.parent}-partial"
+            lab = Lab("pipeline", **shared)
+        if not lab.models:
+            raise SelfReportError(f"The profile {lab.profile.name} names no model. Give --model, or list `models`.")
+        self._lab, self.workspace, self.destination = lab, lab.workspace, lab.results.destination
+        self._fresh = fresh or lab.profile.fresh
+
+        root = self.workspace.root
+        self._source = root if (root / "notebooks").is_dir() else _CHECKOUT
+        notebooks = self._source / "notebooks"
+        self._parameters = assign_parameters(find_notebooks(notebooks, only), shared, extra or {})
+        self._skipped = {path.name for path in find_notebooks(notebooks) if path not in self._parameters}
+        self.output = Path(shared["out"]) if shared["out"] else root / "paper" / "_output"
+
+    def reproduce(self, *, replay: str = "profile") -> Path:
+        """Do it all, and return the paper. `replay` is `profile` for the profile's models, `all` or `none`."""
+        with self._notebooks_run():
+            claims.write_claims(self.destination.work, self.destination.tables)
+            self._replay(replay)
+            return self._render()
+
+    def render(self) -> Path:
+        """Render the paper again from what the last run left."""
+        with locked(self.destination.work):
+            if not self._replay_file.exists():
+                raise SelfReportError("No run with these options has finished its notebooks. Run make reproduce first.")
+            return self._render()
+
+    def keep_records(self) -> None:
+        """Run the notebooks, and move the records that they used to `data/records/`."""
+        from selfreport.pipeline.promote import promote
+
+        if self.destination.tables != self.workspace.derived:
+            raise SelfReportError("Only the whole reference run may write data/records. Drop the other options.")
+        with self._notebooks_run():
+            claims.write_claims(self.destination.work, self.destination.tables)
+            promote(self.workspace, self.destination)
+
+    @contextmanager
+    def _notebooks_run(self) -> Iterator[None]:
+        work = self.destination.work
+        with ExitStack() as stack:
+            stack.enter_context(locked(work))
+            identity = digest({path.name: values for path, values in self._parameters.items()})
+            if self._fresh and stack.enter_context(fresh_store(self.workspace, identity)):
+                print("Resuming the fresh run that was cut short.", file=sys.stderr)
+            clear_work(work, self.workspace)
+            for notebook, parameters in self._parameters.items():
+                with _step(notebook.name):
+                    execute(notebook, work / "notebooks" / notebook.name, parameters)
+            yield
+
+    @property
+    def _replay_file(self) -> Path:
+        return self.destination.work / "replay.json"
+
+    def _replay(self, which: str) -> None:
+        rows = []
+        if which == "all" or (which == "profile" and self._lab.profile.replay):
+            from selfreport.pipeline.replay import replay
+
+            with _step("Replay"):
+                table = replay(self.destination, None if which == "all" else self._lab.profile.replay)
+            rows = json.loads(table.to_json(orient="records", double_precision=15))
+        write_atomically(self._replay_file, json.dumps(rows))
+
+    def _render(self) -> Path:
+        work = self.destination.work
+        table = claims.claims_table(claims.read_estimates(work))
+        replayed = pd.DataFrame(json.loads(self._replay_file.read_bytes()))
+        variables = claims.claim_variables(table) | {
+            "run_version": selfreport.__version__,
+            "run_profile": self._lab.profile.name,
+            "run_models": ", ".join(model.label for model in self._lab.models),
+            "run_instrument": Path(self._lab.instrument).name,
+            "run_records": "collected for this build" if self._fresh else "reused wherever they were already stored",
+            "run_caveat": _SMOKE if self._lab.profile.extends == "smoke" else "",
+        }
+        parts = {"claims": claims.claims_markdown(table), "replay": _replay_markdown(replayed)}
+        with _step("Paper"):
+            html = paper.render(self._source / "paper", work, variables=variables, parts=parts, skipped=self._skipped)
+        write_atomically(self.output / "index.html", html)
+        shutil.copytree(work / "notebooks", self.output / "notebooks", dirs_exist_ok=True)
+        return self.output / "index.html"
+
+
+_SMOKE = "This is a smoke run on tiny grids: it shows that the code works, and its live results are not evidence."
+
+
+def _replay_markdown(replayed: pd.DataFrame) -> str:
+    if replayed.empty:
+        return "This build replayed no trials. `make verify` replays a sample for every model.\n"
+    shown = replayed.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    return (
+        f"This build replayed {replayed['trials'].sum():,} trials, and each was within its tolerance (@tbl-replay).\n\n"
+        f"{markdown_table(shown)}\n: Stored records against the same trials run again on this machine. {{#tbl-replay}}\n"
+    )
+
+
+@contextmanager
+def _step(title: str) -> Iterator[None]:
+    print(f"{title} ...", file=sys.stderr, flush=True)
+    started = time.monotonic()
+    yield
+    print(f"{title}: {time.monotonic() - started:.0f} s", file=sys.stderr, flush=True)

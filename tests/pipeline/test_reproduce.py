@@ -1,0 +1,120 @@
+"""One whole build, with a real kernel and real Quarto, in a folder with an awkward name."""
+
+import contextlib
+import io
+
+import pandas as pd
+import pytest
+from pipeline.compendium import PARAMETERS, write_notebook, write_paper
+
+from selfreport.core.claims import catalogue
+from selfreport.pipeline.__main__ import main
+
+HOSTILE = [
+    "<script>window.ran = 1</script> <img src=//example.invalid/a.png>",
+    "{{< env HOME >}} {{< var run_profile >}} ?var:x ?@fig-y @nobody $x^2$",
+    '1. *not* a [list](a.html) -- \\n `code` it\'s "so"...',
+    "(a) 5% | 0.86 [0.67, 1.10]",
+]
+CELLS = [
+    """import pandas as pd
+from IPython.display import HTML
+from selfreport import Lab
+from selfreport.core import claims, progress, statistics, style
+lab = Lab("demo", profile=profile, model=model, instrument=instrument, fresh=fresh, out=out)
+HTML("<b>any HTML output would make Quarto add scripts from a CDN</b>")""",
+    """#| label: fig-line
+#| fig-cap: A line.
+#| fig-alt: It rises.
+with progress.progress(3, "Counting") as bar:
+    bar.update(3)
+figure, axes = style.new_figure()
+axes[0, 0].plot([0, 1])
+lab.results.figure("demo_line", figure)""",
+    """#| label: tbl-texts
+#| tbl-cap: Texts.
+lab.results.show(pd.DataFrame({"text": texts} | {f"wide_column_{index}": 1 for index in range(12)}))""",
+    """lab.results.variables({f"demo_{index}": text for index, text in enumerate(texts)})
+lab.results.page("demo_page", "<p id='live'>```</p><script>document.getElementById('live').append('ran')</script>")
+estimate = statistics.Estimate(0.5, 0.25, 0.75, 40)
+lab.results.findings([
+    claims.Finding(id="probes.denial", model=name, estimate=estimate, basis="other_models", verdict="consistent",
+                   headline=name == "large")
+    for name in ("small", "large")
+])""",
+]
+SECTION = """## Demonstration
+
+See @fig-line, @tbl-texts and @kaiser.
+
+{{< embed notebooks/01_demo.ipynb#fig-line >}}
+
+{{< embed notebooks/01_demo.ipynb#tbl-texts >}}
+
+{{< include _build/demo_page.html.md >}}
+
+""" + "\n\n".join(f"[{{{{< var demo_{index} >}}}}]{{.value}}" for index in range(len(HOSTILE)))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("build") / "my {papers} é"
+    write_notebook(root / "notebooks" / "01_demo.ipynb", *CELLS, parameters=f"{PARAMETERS}texts = {HOSTILE!r}")
+    write_notebook(root / "notebooks" / "explore.ipynb", "raise RuntimeError('only numbered notebooks run')")
+    write_paper(root, demo=SECTION)
+    stale = root / "data" / "cache" / "runs" / "smoke" / "work" / "removed" / "variables.json"
+    stale.parent.mkdir(parents=True)
+    stale.write_text('{"demo_0": "from an earlier run"}')
+    with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stderr(io.StringIO()) as terminal:
+        patch.setenv("SELFREPORT_HOME", str(root))
+        status = main(["--profile", "smoke", "--replay", "none"])
+    assert status == 0, terminal.getvalue()
+    return root, terminal.getvalue()
+
+
+@pytest.fixture
+def page(built, chromium_page):
+    chromium_page.requests_made = []
+    chromium_page.on("request", lambda request: chromium_page.requests_made.append(request.url))
+    chromium_page.on("console", lambda message: chromium_page.requests_made.append(message.text))
+    chromium_page.goto((built[0] / "paper" / "_output" / "index.html").as_uri())
+    return chromium_page
+
+
+def test_a_smoke_run_leaves_the_committed_results_alone(built):
+    root, _ = built
+    assert (root / "data/cache/runs/smoke/figures/demo_line.svg").exists()
+    assert not (root / "figures").exists()
+    assert not (root / "data/derived").exists()
+
+
+def test_progress_bars_reach_the_terminal_and_not_the_paper(built):
+    root, terminal = built
+    assert "Counting: 100%" in terminal
+    assert "Counting" not in (root / "paper/_output/index.html").read_text()
+
+
+def test_findings_reach_the_claims_table(built):
+    tables = built[0] / "data/cache/runs/smoke/derived"
+    claims = pd.read_csv(tables / "claims.csv").set_index("id")
+    assert list(claims.index) == list(catalogue())
+    assert claims.loc["probes.denial", ["model", "measured", "verdict"]].tolist() == ["large", 0.5, "consistent"]
+    assert pd.read_csv(tables / "estimates.csv")["model"].tolist() == ["small", "large"]
+
+
+def test_the_page_asks_for_nothing_and_its_own_scripts_run(page):
+    assert [url for url in page.requests_made if not url.startswith("data:")] == [page.url]
+    assert page.inner_text("#live") == "```ran"
+    assert page.locator("#fig-line img").evaluate("image => image.naturalWidth") > 0
+
+
+def test_variables_and_cells_stay_text(page):
+    assert page.locator(".value").all_inner_texts() == HOSTILE
+    assert page.locator("#tbl-texts td:first-child").all_inner_texts() == HOSTILE
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_page_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator(".claims tbody tr").count() == len(catalogue())
