@@ -1,5 +1,6 @@
 """The lab: a notebook's one handle on models, stored records and results."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -26,9 +27,10 @@ from selfreport.models.hub import describe, resolve
 class Lab:
     """Asks models things for one study, and never asks the same thing twice.
 
-    `model` replaces the profile's models with one. `fresh` ignores stored records. `remote` runs open-weights models
-    on NDIF. `section` names the results of a study's second notebook. Results go to `out`; by default the reference
-    run writes the committed figures and tables, and any other run writes under `data/cache/runs/`.
+    `model` replaces the profile's models with one, which `base_url` makes a hosted one. `fresh` ignores stored
+    records. `remote` runs open-weights models on NDIF. `section` names the results of a study's second notebook.
+    Results go to `out`; by default the reference run writes the committed figures and tables, and any other run
+    writes under `data/cache/runs/`.
     """
 
     def __init__(
@@ -41,6 +43,9 @@ class Lab:
         instrument: str | Path = "builtin",
         fresh: bool = False,
         remote: bool = False,
+        base_url: str | None = None,
+        provider: str | None = None,
+        max_cost: float | None = None,
         seed: int = 0,
         section: str | None = None,
         out: str | Path | None = None,
@@ -48,11 +53,15 @@ class Lab:
         self.study, self.instrument, self.remote, self.seed = study, str(instrument), remote, seed
         self.profile = load_profile(profile)
         self.workspace = Workspace.locate()
-        if revision and not isinstance(model, str):
-            raise SelfReportError("A revision needs the name of a model: set `model` too.")
-        named = ModelSpec(model, revision=revision) if isinstance(model, str) else model
-        self.models = tuple(map(resolve, [named] if named else self.profile.models))
-        self.base_models = () if named else tuple(map(resolve, self.profile.base_models))
+        self.max_cost = max_cost
+        if isinstance(model, str):
+            model = ModelSpec(model, revision=revision, base_url=base_url, provider=provider)
+        elif revision or base_url or provider:
+            raise SelfReportError("`revision`, `base_url` and `provider` need the name of a model: set `model` too.")
+        self.models = tuple(map(resolve, [model] if model else self.profile.models))
+        if not self.models:
+            raise SelfReportError(f"The profile {self.profile.name} lists no model: name one with `model`.")
+        self.base_models = () if model else tuple(map(resolve, self.profile.base_models))
 
         fresh = fresh or self.profile.fresh
         cache = self.workspace.fresh if fresh else self.workspace.cache
@@ -64,7 +73,7 @@ class Lab:
 
         name = Path(instrument).name
         changes = (
-            [self.models[0].slug] * bool(named) + [name] * (instrument != "builtin") + [f"seed{seed}"] * bool(seed)
+            ([self.models[0].slug] if model else []) + [name] * (instrument != "builtin") + [f"seed{seed}"] * bool(seed)
         )
         destination = Destination.choose(
             self.workspace,
@@ -110,6 +119,8 @@ class Lab:
 
     def facts(self, model: ModelSpec) -> ModelFacts:
         """An open-weights model's size and abilities. They are stored, so they need neither weights nor network."""
+        if model.base_url:
+            raise SelfReportError(f"{model.name} is hosted, and the {self.study} study needs open weights.")
         table = self.fit("facts", model.identity, lambda: pd.DataFrame([asdict(describe(model))]))
         return ModelFacts(**table.to_dict("records")[0])
 
@@ -134,11 +145,16 @@ class Lab:
     def open(self, model: ModelSpec) -> Model:
         """The live model, whose records are not stored. One is held at a time."""
         if self._open is None or self._open[0] != model:
-            self._open = None  # frees the last model's weights before the next ones load
+            self._open = None
+            gc.collect()  # nnsight's wrappers form cycles, which would keep the last model's weights
             self._open = model, self._connect(model)
         return self._open[1]
 
     def _connect(self, model: ModelSpec) -> Model:
+        if model.base_url:
+            from selfreport.models.hosted import HostedModel
+
+            return HostedModel(model, max_cost=self.max_cost)
         from selfreport.models.open_weights import OpenModel  # importing nnsight patches torch, so do it late
 
         return OpenModel(model, remote=self.remote)

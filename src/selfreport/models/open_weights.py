@@ -1,0 +1,130 @@
+"""An open-weights model, run through nnsight on this machine or on NDIF."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import GenerationConfig
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.records import Record
+from selfreport.core.trials import Score, Trial
+from selfreport.models import hardware, hub, ndif, weights
+from selfreport.models.encoding import Encoder
+from selfreport.models.jobs import Budget, Job, Outcome, Path
+from selfreport.models.readouts import Readouts
+from selfreport.models.vectors import Vectors, recipes_of
+
+
+class OpenModel:
+    """Weights load at the first trial that passes its checks.
+
+    `remote=True` runs on NDIF with no local weights, and `remote="local"` is nnsight's simulation of that.
+    `fast=False` forces the plain path. `device` defaults to the best one at hand.
+    """
+
+    def __init__(
+        self, spec: ModelSpec, *, remote: bool | str = False, fast: bool = True, device: str | None = None
+    ) -> None:
+        self.spec, self._remote, self._fast = spec, remote, fast
+        self.facts = hub.describe(spec)
+        self._config = hub.load_config(spec).get_text_config()
+        self._tokenizer = hub.load_tokenizer(spec)
+        self._device = torch.device(device) if device else hardware.best_device()
+        self._dtype = spec.dtype or (ndif.DTYPE if remote is True else hardware.best_dtype(self._device))
+        self._weight_bytes = self.facts.parameters * getattr(torch, self._dtype).itemsize
+        self._vectors = Vectors(self._activations)
+        self.readouts = Readouts(
+            Encoder(self._tokenizer, self.facts.context), self._vectors, self.facts.layers, self._stop_tokens()
+        )
+
+    @property
+    def runtime(self) -> dict[str, Any]:
+        """For the manifest: the dtype, the device and which path ran."""
+        device = "ndif" if self._remote is True else str(self._device)
+        return {"dtype": self._dtype, "device": device, "path": self._path.name}
+
+    def run(self, trials: Sequence[Trial]) -> Iterator[list[Record]]:
+        """Check every trial, then yield records in batches as they land, in any order."""
+        served = self.compile(trials)
+        self._add_references([job for job, own in served.items() if job.edits and any(map(_wants_divergence, own))])
+        for outcomes in self._execute(list(served)):
+            yield [
+                Record(key=self.spec.key(trial), dtype=self._dtype, **self.readouts.fields(trial, outcome))
+                for outcome in outcomes
+                for trial in served[outcome.job]
+            ]
+
+    def compile(self, trials: Sequence[Trial]) -> dict[Job, list[Trial]]:
+        """Check the trials, compute their vectors, and turn them into jobs."""
+        for trial in trials:
+            self.readouts.check(trial)
+        self._vectors.prepare(recipe for trial in trials for recipe in recipes_of(trial))
+        return self.readouts.jobs(trials)
+
+    @cached_property
+    def _path(self) -> Path:
+        stop_tokens = self.readouts.stop_tokens
+        if self._remote is True:
+            return ndif.connect(self.spec, self._tokenizer, stop_tokens)
+        hardware.check_room(self.spec.name, self._weight_bytes, self._device)
+        module = weights.load_module(self.spec, self._dtype, self._device)
+        if self._remote:
+            return ndif.simulate(module, self._tokenizer, stop_tokens)
+        return weights.local_path(module, self._tokenizer, weights.find_layout(module, stop_tokens), fast=self._fast)
+
+    @cached_property
+    def _budget(self) -> Budget:
+        if self._remote:
+            return ndif.BUDGET
+        item_size = getattr(torch, self._dtype).itemsize
+        return hardware.size_batches(self._config, self._weight_bytes, item_size, self._device)
+
+    def _execute(self, jobs: list[Job]) -> Iterator[list[Outcome]]:
+        """Run jobs, and go on with half the batch size whenever memory runs out."""
+        pending = dict.fromkeys(jobs)
+        while pending:
+            path = self._path
+            try:
+                for outcomes in filter(None, path.run(list(pending), self._budget)):
+                    for outcome in outcomes:
+                        del pending[outcome.job]
+                    yield outcomes
+            except Exception as error:
+                if not hardware.is_out_of_memory(error):
+                    raise
+                if self._budget == self._budget.halved():
+                    message = f"{self.spec.name} ran out of memory on a single trial. Free some, or shorten the prompt."
+                    raise SelfReportError(message) from error
+                self._budget = self._budget.halved()
+            else:
+                return
+            gc.collect()
+
+    def _activations(self, trials: Sequence[Trial]) -> list[Tensor]:
+        by_key = {record.key: record.values for batch in self.run(trials) for record in batch}
+        return [torch.from_numpy(by_key[self.spec.key(trial)]) for trial in trials]
+
+    def _add_references(self, jobs: list[Job]) -> None:
+        """Give each job the next-token distribution of its prompt without injections."""
+        plain = [Job(tokens, candidates=((0,),), keep_distribution=True) for tokens in sorted({j.tokens for j in jobs})]
+        found = {outcome.job.tokens: outcome.distribution for batch in self._execute(plain) for outcome in batch}
+        for job in jobs:
+            job.reference = found[job.tokens]
+
+    def _stop_tokens(self) -> set[int]:
+        # A chat model's end-of-turn token is often listed only in its generation settings.
+        sources = [self._tokenizer, self._config]
+        with suppress(OSError):
+            sources.append(GenerationConfig.from_pretrained(self.spec.name, revision=hub.hub_revision(self.spec)))
+        listed = [getattr(source, "eos_token_id", None) for source in sources]
+        return {token for each in listed for token in (each if isinstance(each, list) else [each]) if token is not None}
+
+
+def _wants_divergence(trial: Trial) -> bool:
+    return isinstance(trial.readout, Score) and trial.readout.divergence

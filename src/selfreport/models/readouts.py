@@ -1,0 +1,113 @@
+"""Trials to jobs, and outcomes to records."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.hashing import digest
+from selfreport.core.records import Status
+from selfreport.core.trials import Generate, Read, Score, Trial
+from selfreport.models.encoding import Encoder
+from selfreport.models.jobs import Edit, Job, Outcome
+from selfreport.models.vectors import Vectors
+
+
+@dataclass
+class Readouts:
+    """Translates between the two, for one model."""
+
+    encoder: Encoder
+    vectors: Vectors
+    layers: int
+    stop_tokens: Collection[int]
+
+    def check(self, trial: Trial) -> None:
+        """Raise what would otherwise stop the sweep halfway. This needs no weights."""
+        readout, layers = trial.readout, [injection.layer for injection in trial.injections]
+        reply = readout.max_tokens if isinstance(readout, Generate) else 0
+        if isinstance(readout, Score):
+            reply = max(len(self.encoder.continuation(candidate)) for candidate in readout.candidates)
+        self.encoder.check_length(len(self.encoder.encode(trial.prompt).tokens), reply)
+        if isinstance(readout, Read):
+            layers += readout.layers
+            self.encoder.locate(trial.prompt, readout.span)
+        for injection in trial.injections:
+            self.encoder.locate(trial.prompt, injection.span)
+        for layer in layers:
+            if layer not in range(self.layers):
+                raise SelfReportError(f"Layer {layer} does not exist: this model has layers 0 to {self.layers - 1}.")
+
+    def jobs(self, trials: Sequence[Trial]) -> dict[Job, list[Trial]]:
+        """Each job and the trials that it serves. A Score and a Read of the same input share one."""
+        served: dict[Job, list[Trial]] = {}
+        unpaired: dict[tuple[str, type], Job] = {}
+        for trial in trials:
+            readout = trial.readout
+            inputs = digest([trial.prompt, [injection for injection in trial.injections if injection.strength]])
+            partner = {Score: Read, Read: Score}.get(type(readout), object)
+            if (job := unpaired.pop((inputs, partner), None)) is None:
+                job = unpaired[inputs, type(readout)] = Job(self.encoder.encode(trial.prompt).tokens, self.edits(trial))
+            if isinstance(readout, Generate):
+                job.sampling, job.seed = readout, int(digest([inputs, trial.seed, trial.replicate]), 16)
+            elif isinstance(readout, Score):
+                job.candidates, job.top = tuple(map(self.encoder.continuation, readout.candidates)), readout.top
+            else:
+                job.read_positions = self.encoder.locate(trial.prompt, readout.span)
+                job.read_layers = readout.layers or tuple(range(self.layers))
+            served.setdefault(job, []).append(trial)
+        return served
+
+    def edits(self, trial: Trial) -> tuple[Edit, ...]:
+        """A trial's injections, as positions and tensors."""
+        return tuple(
+            Edit(
+                injection.layer,
+                self.encoder.locate(trial.prompt, injection.span),
+                injection.span.onward,
+                self.vectors[injection.vector][injection.layer],
+                injection.strength,
+            )
+            for injection in trial.injections
+        )
+
+    def fields(self, trial: Trial, outcome: Outcome) -> dict[str, Any]:
+        """The fields of a trial's record."""
+        readout = trial.readout
+        if isinstance(readout, Read):
+            return self._read(readout, outcome)
+        values = np.array(outcome.log_probs, np.float32)
+        if isinstance(readout, Score):
+            details: dict[str, Any] = {}
+            if readout.top:
+                details["top"] = [[self.encoder.piece(token), round(score, 4)] for token, score in outcome.top]
+            if readout.divergence:
+                details["kl"] = round(max(outcome.divergence or 0.0, 0.0), 6)
+            return {"values": values, "details": details}
+        stopped = outcome.tokens[-1] in self.stop_tokens
+        reasoning, text, overran = self.encoder.reply(trial.prompt, outcome.tokens[: -1 if stopped else None])
+        status: Status = "truncated" if not (stopped or overran) else "ok" if text.strip() else "empty"
+        return dict(status=status, text=text, reasoning=reasoning, token_ids=tuple(outcome.tokens), values=values)  # noqa: C408
+
+    def _read(self, readout: Read, outcome: Outcome) -> dict[str, Any]:
+        job, values = outcome.job, outcome.activations  # [token, layer, hidden]
+        assert values is not None
+        if readout.onto:
+            values = self._cosines(readout, values, list(job.read_layers))
+        if not readout.per_token:
+            return {"values": values.mean(0).numpy()}
+        pieces = [self.encoder.piece(job.tokens[position]) for position in job.read_positions]
+        return {"values": values.numpy(), "details": {"tokens": pieces}}
+
+    def _cosines(self, readout: Read, activations: Tensor, layers: list[int]) -> Tensor:
+        centred = activations - self.vectors[readout.centre][layers] if readout.centre else activations
+        # The mean of cosines with a group is one product with the mean of its unit vectors.
+        directions = [
+            normalize(torch.stack([self.vectors[vector] for vector in group]), dim=-1).mean(0) for group in readout.onto
+        ]
+        return torch.einsum("tlh,glh->tlg", normalize(centred, dim=-1), torch.stack(directions)[:, layers])

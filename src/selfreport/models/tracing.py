@@ -1,0 +1,137 @@
+"""Everything that runs inside an nnsight trace: injections, reads, scoring and sampling.
+
+NDIF receives these functions as source, and has no `selfreport`. So this module imports only torch and nnsight, and
+takes its instructions as plain dictionaries of tensors (see `batches.py`). Shipped tensors arrive on the CPU, and a
+model may span devices, so each tensor moves to the activation that it meets.
+"""
+
+from typing import Any
+
+import nnsight
+import torch
+from torch import Tensor
+
+
+def intervene(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """One forward pass: skip the blocks that `resume` stands for, inject, read, and take logits only where asked."""
+    blocks = model.get(layout["blocks"])
+    found: dict[str, Any] = {"hidden": {}}
+    skipped, hidden = plan.get("resume", (-1, None))
+    for layer in range(skipped + 1):
+        blocks[layer].skip(hidden)
+    for layer in sorted({*plan["edits"], *plan["read_layers"]}):
+        hidden = inject(blocks[layer], plan["edits"].get(layer))
+        if layer in plan["read_layers"]:
+            found["hidden"][layer] = hidden[plan["read_at"]] if "read_at" in plan else hidden.clone()
+    if "logits_at" in plan:
+        head = model.get(layout["head"])
+        head.input = head.input[plan["logits_at"]][None]
+        found["logits"] = model.output.logits[0]
+    return found
+
+
+def inject(block: Any, edit: tuple[Tensor, Tensor, Tensor] | None) -> Tensor:
+    """Add vectors [edit, hidden] to rows [edit] of a block's output, where masks [edit, token] are 1."""
+    output = block.output
+    hidden: Tensor = output[0] if isinstance(output, tuple) else output
+    if edit is not None:
+        rows, masks, vectors = edit
+        hidden.index_add_(0, rows.to(hidden.device), masks.to(hidden)[:, :, None] * vectors.to(hidden)[:, None, :])
+    return hidden
+
+
+def summarise(found: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """Reduce a pass to the little that is kept, in float32 on the CPU."""
+    summary: dict[str, Any] = {"hidden": {layer: hidden.float().cpu() for layer, hidden in found["hidden"].items()}}
+    if "logits" not in found:
+        return summary
+    logits = found["logits"]  # [position, vocabulary]; the scored rows' last prompt tokens come first
+    normaliser = torch.cat([part.float().logsumexp(-1) for part in logits.split(16)])
+    positions, tokens = plan["targets"]
+    summary["targets"] = (logits[positions, tokens].float() - normaliser[positions]).cpu()
+    for name in ("top", "distribution", "divergence"):
+        summary[name] = {}
+        for position, request in plan[name].items():
+            log_probs = logits[position].float() - normaliser[position]
+            if name == "top":
+                values, indices = log_probs.topk(request)
+                summary[name][position] = list(zip(indices.tolist(), values.tolist(), strict=True))
+            elif name == "divergence":
+                terms = log_probs.exp() * (log_probs - request.to(log_probs))
+                summary[name][position] = terms.nan_to_num(0).sum().item()
+            else:
+                summary[name][position] = log_probs.cpu()
+    return summary
+
+
+def sample(logits: Tensor, settings: Tensor, draws: Tensor) -> tuple[list[int], list[float]]:
+    """Pick a token a row by inverting its cumulative distribution. `settings` is [row, (temperature, top_p, top_k)]."""
+    tokens, log_probs = [], []
+    for start in range(0, len(logits), 8):  # a few rows at a time stay in the processor's cache
+        rows = slice(start, start + 8)
+        scores = logits[rows].float().log_softmax(-1)
+        temperature, top_p, top_k = settings[rows].to(scores).T[:, :, None]
+        weights = (scores / temperature.clamp(min=1e-4)).softmax(-1)
+        if (top_p < 1).any() or (top_k > 0).any():
+            ordered, order = weights.sort(-1, descending=True)
+            rank = torch.arange(ordered.shape[1], device=ordered.device)
+            ordered = ordered * ((top_k == 0) | (rank < top_k))
+            before = (ordered.cumsum(-1) - ordered) / ordered.sum(-1, keepdim=True)
+            weights = torch.zeros_like(weights).scatter(1, order, ordered * ((top_p == 1) | (before < top_p)))
+        cumulative = weights.cumsum(-1)
+        thresholds = draws[rows].to(scores)[:, None].clamp(min=1e-12) * cumulative[:, -1:]
+        chosen = torch.searchsorted(cumulative, thresholds).clamp(max=scores.shape[1] - 1)
+        if (temperature == 0).any():
+            chosen = torch.where(temperature == 0, scores.argmax(-1, keepdim=True), chosen)
+        tokens += chosen[:, 0].tolist()
+        log_probs += scores.gather(1, chosen)[:, 0].tolist()
+    return tokens, log_probs
+
+
+def steer(model: Any, tracer: Any, layout: dict[str, Any], plan: dict[str, Any], replies: list[Any]) -> None:
+    """Inject at every step of transformers' `generate`, and make it take the tokens that `sample` picks."""
+    blocks = model.get(layout["blocks"])
+    live = set(range(len(replies)))
+    for step in tracer.iter[: max(plan["limits"])]:
+        edits = plan["onward"] if step else plan["edits"]
+        for layer in sorted(edits):
+            inject(blocks[layer], edits[layer])
+        logits = model.output.logits[:, -1]
+        tokens, log_probs = sample(logits, plan["settings"], plan["draws"][:, step])
+        for row in sorted(live):
+            replies[row].append((tokens[row], log_probs[row]))
+            if tokens[row] in layout["stop_tokens"] or step + 1 == plan["limits"][row]:
+                live.remove(row)
+        if not live:
+            tracer.stop()
+        logits.fill_(-1e4)
+        logits[list(range(len(tokens))), tokens] = 1e4
+
+
+def run_batches(model: Any, layout: dict[str, Any], plans: list[dict[str, Any]], backend: Any = None) -> list[Any]:
+    """The plain path. With a backend, all the batches travel as one job."""
+    with model.session(backend=backend):
+        results: list[Any] = nnsight.save([])
+        for plan in plans:
+            if "limits" in plan:
+                replies: list[Any] = [[] for _ in plan["limits"]]
+                results.append(replies)
+                with torch.no_grad():  # noqa: SIM117 (nnsight captures the body of a `with` of its own)
+                    with model.generate(**plan["inputs"]) as tracer:
+                        steer(model, tracer, layout, plan, replies)
+            else:
+                with torch.no_grad():  # noqa: SIM117
+                    with model.trace(**plan["inputs"]) as tracer:
+                        results.append(summarise(intervene(model, layout, plan), plan))
+                        tracer.stop()
+    return results
+
+
+def run_pass(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """One pass of the fast path."""
+    found: dict[str, Any] = {}
+    with torch.no_grad():  # noqa: SIM117
+        with model.trace(**plan["inputs"]) as tracer:
+            found.update(intervene(model, layout, plan))
+            tracer.stop()
+    return found

@@ -1,0 +1,112 @@
+"""Loading a model, finding its parts, and deciding which path can serve it."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import nnsight
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AutoModelForCausalLM
+from transformers.utils import logging
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.models import attention, tracing
+from selfreport.models.fast import FastPath
+from selfreport.models.hub import hub_errors, hub_revision
+from selfreport.models.jobs import Budget, Edit, Job, Path
+from selfreport.models.plain import PlainPath
+
+
+def load_module(model: ModelSpec, dtype: str, device: torch.device) -> Any:
+    """The transformers model, with any adapter merged in."""
+    logging.disable_progress_bar()
+    with hub_errors(model.name):
+        module = AutoModelForCausalLM.from_pretrained(
+            model.name, revision=hub_revision(model), dtype=getattr(torch, dtype), trust_remote_code=False
+        )
+    if model.adapter:
+        from peft import PeftModel
+
+        with hub_errors(model.adapter):
+            module = PeftModel.from_pretrained(module, model.adapter).merge_and_unload()
+    return module.to(device).eval().requires_grad_(False)
+
+
+def find_layout(module: Any, stop_tokens: Iterable[int]) -> dict[str, Any]:
+    """The paths of the blocks and the head. The blocks are the largest list with one module a layer."""
+    layers = module.config.get_text_config().num_hidden_layers
+    sizes = {
+        name: sum(parameter.numel() for parameter in child.parameters())
+        for name, child in module.named_modules()
+        if isinstance(child, nn.ModuleList) and len(child) == layers
+    }
+    heads = [name for name, child in module.named_modules() if child is module.get_output_embeddings()]
+    if not sizes or not heads:
+        raise SelfReportError(f"{type(module).__name__} is not a stack of blocks under a language-model head.")
+    blocks = max(sizes, key=lambda name: sizes[name])
+    return {"blocks": blocks, "head": heads[0], "layers": layers, "stop_tokens": set(stop_tokens)}
+
+
+def local_path(module: Any, tokenizer: Any, layout: dict[str, Any], *, fast: bool) -> Path:
+    """The fast path if it is wanted and serves this architecture exactly, else the plain one."""
+    if module.device.type == "cpu" and module.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        _pack_weights(module, layout)
+    model = nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation")
+    plain = PlainPath(partial(tracing.run_batches, model, layout))
+    if not fast or not _is_plain_attention(module):
+        return plain
+    original, expected = module.config._attn_implementation, _probe(plain, module)
+    AttentionInterface.register(attention.NAME, attention.shared_prefix_attention)
+    module.set_attn_implementation(attention.NAME)
+    path = FastPath(model, layout)
+    try:
+        # A configuration cannot show everything that a new family does, so the two paths must also agree.
+        if (expected.exp() - _probe(path, module).exp()).abs().sum() < (1e-3 if module.dtype == torch.float32 else 0.25):
+            return path
+    except (attention.UnsupportedAttentionError, AttributeError, LookupError, TypeError, ValueError, RuntimeError):
+        pass
+    module.set_attn_implementation(original)
+    return plain
+
+
+def _is_plain_attention(module: Any) -> bool:
+    config = module.config.get_text_config()
+    kinds = getattr(config, "layer_types", None)
+    full = set(kinds) == {"full_attention"} if kinds else not getattr(config, "sliding_window", None)
+    capped = any(getattr(config, f"{place}_logit_softcapping", None) for place in ("attn", "final"))
+    # These rotate every position anew once a sequence grows, so a prefix's keys do not keep.
+    rescaled = (getattr(config, "rope_parameters", None) or {}).get("rope_type") in ("dynamic", "longrope")
+    return bool(module._supports_attention_backend and not module._is_stateful and full and not capped and not rescaled)
+
+
+def _probe(path: Path, module: Any) -> Tensor:
+    """The next-token distribution of a short prompt, by way of a shared prefix and skipped blocks."""
+    nothing = Edit(0, range(5, 7), True, torch.zeros(module.config.get_text_config().hidden_size), 0.0)
+    jobs = [Job(tuple(range(40, 47)), (nothing,), candidates=((1,),), keep_distribution=True) for _ in range(2)]
+    distribution = next(iter(path.run(jobs, Budget(64, 2, 64))))[0].distribution
+    assert distribution is not None
+    return distribution
+
+
+class _PackedLinear(nn.Module):
+    """A linear layer whose weight is laid out for oneDNN once, rather than at every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
+        self.bias = linear.bias
+        self.weight = linear.weight[:0].clone()  # some blocks ask their layers for the dtype
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return outputs
+
+
+def _pack_weights(module: Any, layout: dict[str, Any]) -> None:
+    # Other architectures' blocks may read a layer's weight directly.
+    if _is_plain_attention(module):
+        for name, child in list(module.named_modules()):
+            if type(child) is nn.Linear and (name.startswith(layout["blocks"]) or name == layout["head"]):
+                module.set_submodule(name, _PackedLinear(child))

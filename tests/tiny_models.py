@@ -1,0 +1,41 @@
+"""Small models for tests: real weights by name, and random ones of other architectures."""
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from selfreport.core.identity import ModelSpec
+from selfreport.models.hub import load_tokenizer, resolve
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+ARCHITECTURES = {
+    "llama": {},
+    "qwen3": {},
+    "olmo2": {},
+    "gemma": {},
+    "gemma2": {"sliding_window": 8},
+    "gemma3_text": {"sliding_window": 8},
+    "mistral": {"sliding_window": 8},
+    "qwen3_moe": {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
+    "lfm2": {"layer_types": ["conv", "full_attention", "conv", "full_attention"]},
+    "bloom": None,
+}
+
+
+def save_tiny(folder, architecture="llama"):
+    """A random four-block model with SmolLM2's tokenizer, in a folder."""
+    tokenizer = load_tokenizer(resolve(ModelSpec(SMOL)))
+    options = {"vocab_size": len(tokenizer), "hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 4}
+    options |= {"initializer_range": 0.3, "eos_token_id": 2, "bos_token_id": 1, "pad_token_id": 2}
+    if ARCHITECTURES[architecture] is not None:
+        options |= {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8, "max_position_embeddings": 1024}
+        options |= ARCHITECTURES[architecture]
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **options)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return resolve(ModelSpec(str(folder), dtype="float32"))
+
+
+def records_of(model, trials):
+    found = {record.key: record for batch in model.run(trials) for record in batch}
+    return [found[model.spec.key(trial)] for trial in trials]
