@@ -80,6 +80,25 @@ def bootstrap(
     return _percentiles(statistic(frame), values, len(members))
 
 
+def bootstrap_means(values: ArrayLike, statistic: Callable[[np.ndarray], ArrayLike]) -> Estimate:
+    """A statistic of column means, with a percentile interval from resampling the rows of `values` [unit, column].
+
+    The statistic maps means [resample, column] to one number a resample, which is far faster than `bootstrap`.
+    """
+    table = np.asarray(values, float)
+    if not len(table):
+        return Estimate()
+    resampled = statistic(table[_draws(len(table), RESAMPLES)].mean(1))
+    return _percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, len(table))
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """The first less the second, for independent samples. The interval combines their own, as Newcombe's does."""
+    value = first.value - second.value
+    low = value - math.hypot(first.value - first.low, second.high - second.value)
+    return Estimate(value, low, value + math.hypot(first.high - first.value, second.value - second.low), first.n)
+
+
 def _draws(n: int, resamples: int) -> np.ndarray:
     return np.random.default_rng(0).integers(n, size=(resamples, n))
 

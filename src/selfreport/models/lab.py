@@ -108,6 +108,10 @@ class Lab:
         self._usage.save(self.results.folder / "usage.pickle")
         return [found[key] for key in keys]
 
+    def has(self, model: ModelSpec, trial: Trial) -> bool:
+        """Whether `ask` would find this trial's record without calling the model."""
+        return any(store.find(model.slug, [model.key(trial)]) for store in (self._store, self._activations))
+
     def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table that is too costly to redo, stored like a record. `inputs` must hold all that it depends on."""
         key = f"{name}-{digest(inputs)[:16]}"
