@@ -36,8 +36,8 @@ lint: env ## Check style, types and imports
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-bench: env ## Time the trial engine against a plain nnsight loop
-	$(RUN) python tests/benchmarks/run.py
+bench: env ## Time the trial engine against a plain nnsight loop and batched hooks; FULL=1 runs the baselines in full
+	$(RUN) python tests/benchmarks/run.py $(if $(filter-out 0 no false,$(FULL)),--full)
 
 records: env ## Run the reference panel, and move the records that it used to data/records/
 	$(PIPELINE) records $(FRESHLY)

@@ -1,5 +1,9 @@
 """Small models for tests: real weights by name, and random ones of other architectures."""
 
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -22,9 +26,14 @@ ARCHITECTURES = {
 }
 
 
+@cache
+def _tokenizer():
+    return load_tokenizer(resolve(ModelSpec(SMOL)))
+
+
 def save_tiny(folder, architecture="llama"):
     """A random four-block model with SmolLM2's tokenizer, in a folder."""
-    tokenizer = load_tokenizer(resolve(ModelSpec(SMOL)))
+    tokenizer = _tokenizer()
     options = {"vocab_size": len(tokenizer), "hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 4}
     options |= {"initializer_range": 0.3, "eos_token_id": 2, "bos_token_id": 1, "pad_token_id": 2}
     if ARCHITECTURES[architecture] is not None:
@@ -34,6 +43,15 @@ def save_tiny(folder, architecture="llama"):
     AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **options)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return resolve(ModelSpec(str(folder), dtype="float32"))
+
+
+_FOLDER = TemporaryDirectory()
+
+
+@cache
+def tiny():
+    """One tiny model for all the tests that do not change its files."""
+    return save_tiny(Path(_FOLDER.name) / "tiny")
 
 
 def records_of(model, trials):

@@ -75,7 +75,7 @@ def attending_to(memory: Memory) -> Iterator[None]:
 def shared_prefix_attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, scaling: float | None = None, **options: Any
 ) -> tuple[Tensor, None]:
-    """Transformers' attention interface. `query` is [row, head, token, size]; the result is [row, token, head, size]."""
+    """Transformers' attention interface. `query` is [row, head, token, size], the result [row, token, head, size]."""
     if mask is not None or any(options.get(name) is not None for name in ("sliding_window", "softcap", "s_aux")):
         raise UnsupportedAttentionError
     memory, layer = _memory.get(), module.layer_idx

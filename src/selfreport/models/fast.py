@@ -120,8 +120,8 @@ class FastPath:
                 outcomes[index].log_probs.append(log_prob)
                 if token in self._layout["stop_tokens"] or step + 1 == sampling["limits"][index]:
                     ended.append(row)
+            yield [outcomes[live[row]] for row in ended]  # even if empty, so that the caller can stop
             if ended:
-                yield [outcomes[live[row]] for row in ended]
                 if len(ended) == len(live):
                     return
                 live = _drop(live, ended, cache, width + step)

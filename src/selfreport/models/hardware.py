@@ -26,6 +26,11 @@ def best_dtype(device: torch.device) -> str:
     return "bfloat16" if native else "float32"
 
 
+def choose_dtype(device: torch.device, config: Any, parameters: int) -> str:
+    """A small model that was not saved in bfloat16 stays in float32: Pythia's logits do not survive the rounding."""
+    return "float32" if config.dtype != torch.bfloat16 and parameters < 1e9 else best_dtype(device)
+
+
 def free_memory(device: torch.device) -> int:
     """Bytes that can still be allocated."""
     if device.type == "cuda":
@@ -55,8 +60,8 @@ def size_batches(config: Any, weights: int, item_size: int, device: torch.device
     working = 32 * config.hidden_size + config.vocab_size
     room = free_memory(device) // 2
     if device.type == "cpu":
-        # Past these sizes a CPU gains no speed, so there is no reason to take the memory.
-        room, tokens, rows = min(room, max(_GIB, weights * 3 // 2)), 1536, 256
+        # Past these sizes a CPU gains no speed, and the allocator returns each activation's pages to the system.
+        room, tokens, rows = min(room, max(_GIB, weights * 3 // 4)), 3072 // item_size, 256
     else:
         tokens, rows = 16384, 1024
     return Budget(max(1, min(tokens, room // (working * item_size))), rows, max(1, room // (cached * item_size)))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def load_config(model: ModelSpec) -> Any:
         return AutoConfig.from_pretrained(model.name, revision=hub_revision(model), trust_remote_code=False)
 
 
+@lru_cache(1)
 def load_tokenizer(model: ModelSpec) -> Any:
     """The model's tokenizer."""
     from transformers import AutoTokenizer
@@ -70,9 +72,11 @@ def hub_revision(model: ModelSpec) -> str | None:
 @contextmanager
 def hub_errors(name: str) -> Iterator[None]:
     """Turn the hub's and transformers' long errors into one line."""
+    from safetensors import SafetensorError
+
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         chain: list[BaseException] = [error]
         while cause := chain[-1].__cause__:
             chain.append(cause)

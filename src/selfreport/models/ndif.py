@@ -12,6 +12,7 @@ import nnsight
 from nnsight.intervention.backends.local import LocalSimulationBackend
 from nnsight.intervention.backends.remote import RemoteBackend, RemoteError
 from packaging.version import Version
+from pydantic import ValidationError
 from websocket import WebSocketException
 
 from selfreport.core.errors import SelfReportError
@@ -60,13 +61,15 @@ def _path(envoy: Any, stop_tokens: Collection[int], backend: Callable[[], Any]) 
         while True:
             try:
                 return tracing.run_batches(envoy, layout, plans, backend())
-            except (RemoteError, httpx.HTTPError, WebSocketException, OSError) as error:
+            # A socket that the server closes gives an empty message, which fails nnsight's validation.
+            except (RemoteError, httpx.HTTPError, WebSocketException, OSError, ValidationError) as error:
                 if hardware.is_out_of_memory(error):
                     raise
-                cause = (str(error).strip() or type(error).__name__).splitlines()[-1]
+                text = "the connection closed" if isinstance(error, ValidationError) else str(error).strip()
+                cause = (text or type(error).__name__).splitlines()[-1]
                 if not waits:
                     raise SelfReportError(
-                        f"NDIF failed {len(WAITS) + 1} times ({cause}). Finished trials are stored: run again to resume."
+                        f"NDIF failed {len(WAITS) + 1} times ({cause}). Finished trials are kept: run again to resume."
                     ) from error
                 print(f"NDIF job failed ({cause}); trying again in {waits[0]} s.", file=sys.stderr)
                 time.sleep(waits.pop(0))

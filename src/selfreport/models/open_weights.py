@@ -1,7 +1,7 @@
 """An open-weights model, run through nnsight on this machine or on NDIF."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -36,11 +36,13 @@ class OpenModel:
         self._config = hub.load_config(spec).get_text_config()
         self._tokenizer = hub.load_tokenizer(spec)
         self._device = torch.device(device) if device else hardware.best_device()
-        self._dtype = spec.dtype or (ndif.DTYPE if remote is True else hardware.best_dtype(self._device))
+        local_dtype = hardware.choose_dtype(self._device, self._config, self.facts.parameters)
+        self._dtype = spec.dtype or (ndif.DTYPE if remote is True else local_dtype)
         self._weight_bytes = self.facts.parameters * getattr(torch, self._dtype).itemsize
         self._vectors = Vectors(self._activations)
+        encoder = Encoder(self._tokenizer, self.facts.context)
         self.readouts = Readouts(
-            Encoder(self._tokenizer, self.facts.context), self._vectors, self.facts.layers, self._stop_tokens()
+            encoder, self._vectors, self.facts.layers, self._config.vocab_size, self._stop_tokens()
         )
 
     @property
@@ -49,16 +51,22 @@ class OpenModel:
         device = "ndif" if self._remote is True else str(self._device)
         return {"dtype": self._dtype, "device": device, "path": self._path.name}
 
-    def run(self, trials: Sequence[Trial]) -> Iterator[list[Record]]:
-        """Check every trial, then yield records in batches as they land, in any order."""
+    def run(self, trials: Sequence[Trial], *, cancelled: Callable[[], bool] | None = None) -> Iterator[list[Record]]:
+        """Check every trial, then yield records in batches as they land, in any order.
+
+        The run ends quietly once `cancelled` says so. It is asked after each batch and, on the fast path, each token.
+        """
         served = self.compile(trials)
         self._add_references([job for job, own in served.items() if job.edits and any(map(_wants_divergence, own))])
         for outcomes in self._execute(list(served)):
-            yield [
-                Record(key=self.spec.key(trial), dtype=self._dtype, **self.readouts.fields(trial, outcome))
-                for outcome in outcomes
-                for trial in served[outcome.job]
-            ]
+            if outcomes:
+                yield [
+                    Record(key=self.spec.key(trial), dtype=self._dtype, **self.readouts.fields(trial, outcome))
+                    for outcome in outcomes
+                    for trial in served[outcome.job]
+                ]
+            if cancelled and cancelled():
+                return
 
     def compile(self, trials: Sequence[Trial]) -> dict[Job, list[Trial]]:
         """Check the trials, compute their vectors, and turn them into jobs."""
@@ -91,7 +99,7 @@ class OpenModel:
         while pending:
             path = self._path
             try:
-                for outcomes in filter(None, path.run(list(pending), self._budget)):
+                for outcomes in path.run(list(pending), self._budget):
                     for outcome in outcomes:
                         del pending[outcome.job]
                     yield outcomes

@@ -1,7 +1,7 @@
 """Trials to jobs, and outcomes to records."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 from selfreport.core.errors import SelfReportError
 from selfreport.core.hashing import digest
 from selfreport.core.records import Status
-from selfreport.core.trials import Generate, Read, Score, Trial
+from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
 from selfreport.models.encoding import Encoder
 from selfreport.models.jobs import Edit, Job, Outcome
 from selfreport.models.vectors import Vectors
@@ -25,14 +25,21 @@ class Readouts:
     encoder: Encoder
     vectors: Vectors
     layers: int
-    stop_tokens: Collection[int]
+    vocabulary: int
+    stop_tokens: set[int]
+    _directions: dict[str, Tensor] = field(default_factory=dict)
 
     def check(self, trial: Trial) -> None:
         """Raise what would otherwise stop the sweep halfway. This needs no weights."""
         readout, layers = trial.readout, [injection.layer for injection in trial.injections]
         reply = readout.max_tokens if isinstance(readout, Generate) else 0
         if isinstance(readout, Score):
-            reply = max(len(self.encoder.continuation(candidate)) for candidate in readout.candidates)
+            candidates = [self.encoder.continuation(candidate) for candidate in readout.candidates]
+            reply = max(map(len, candidates))
+            if not all(each and min(each) >= 0 and max(each) < self.vocabulary for each in candidates):
+                raise SelfReportError(f"Each candidate needs tokens, with ids from 0 to {self.vocabulary - 1}.")
+            if not 0 <= readout.top <= self.vocabulary:
+                raise SelfReportError(f"`top` must be from 0 to {self.vocabulary}, not {readout.top}.")
         self.encoder.check_length(len(self.encoder.encode(trial.prompt).tokens), reply)
         if isinstance(readout, Read):
             layers += readout.layers
@@ -89,10 +96,14 @@ class Readouts:
             if readout.divergence:
                 details["kl"] = round(max(outcome.divergence or 0.0, 0.0), 6)
             return {"values": values, "details": details}
-        stopped = outcome.tokens[-1] in self.stop_tokens
-        reasoning, text, overran = self.encoder.reply(trial.prompt, outcome.tokens[: -1 if stopped else None])
+        return self.reply(trial.prompt, outcome.tokens) | {"values": values}
+
+    def reply(self, prompt: Prompt, tokens: list[int]) -> dict[str, Any]:
+        """The fields that sampled tokens spell."""
+        stopped = tokens[-1] in self.stop_tokens
+        reasoning, text, overran = self.encoder.reply(prompt, tokens[: -1 if stopped else None])
         status: Status = "truncated" if not (stopped or overran) else "ok" if text.strip() else "empty"
-        return dict(status=status, text=text, reasoning=reasoning, token_ids=tuple(outcome.tokens), values=values)  # noqa: C408
+        return {"status": status, "text": text, "reasoning": reasoning, "token_ids": tuple(tokens)}
 
     def _read(self, readout: Read, outcome: Outcome) -> dict[str, Any]:
         job, values = outcome.job, outcome.activations  # [token, layer, hidden]
@@ -106,8 +117,8 @@ class Readouts:
 
     def _cosines(self, readout: Read, activations: Tensor, layers: list[int]) -> Tensor:
         centred = activations - self.vectors[readout.centre][layers] if readout.centre else activations
-        # The mean of cosines with a group is one product with the mean of its unit vectors.
-        directions = [
-            normalize(torch.stack([self.vectors[vector] for vector in group]), dim=-1).mean(0) for group in readout.onto
-        ]
-        return torch.einsum("tlh,glh->tlg", normalize(centred, dim=-1), torch.stack(directions)[:, layers])
+        if readout.digest not in self._directions:
+            # The mean of cosines with a group is one product with the mean of its unit vectors.
+            groups = (torch.stack([self.vectors[vector][layers] for vector in group]) for group in readout.onto)
+            self._directions[readout.digest] = torch.stack([normalize(group, dim=-1).mean(0) for group in groups])
+        return torch.einsum("tlh,glh->tlg", normalize(centred, dim=-1), self._directions[readout.digest])

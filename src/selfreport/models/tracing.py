@@ -19,7 +19,11 @@ def intervene(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[
     skipped, hidden = plan.get("resume", (-1, None))
     for layer in range(skipped + 1):
         blocks[layer].skip(hidden)
-    for layer in sorted({*plan["edits"], *plan["read_layers"]}):
+    last, visits = layout["layers"] - 1, {*plan["edits"], *plan["read_layers"]}
+    narrow = "last_mlp" in layout and "logits_at" in plan and skipped < last and last not in plan["read_layers"]
+    for layer in sorted(visits | {last} if narrow else visits):
+        if narrow and layer == last:
+            only_at(model.get(layout["last_mlp"]), plan["logits_at"])
         hidden = inject(blocks[layer], plan["edits"].get(layer))
         if layer in plan["read_layers"]:
             found["hidden"][layer] = hidden[plan["read_at"]] if "read_at" in plan else hidden.clone()
@@ -28,6 +32,16 @@ def intervene(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[
         head.input = head.input[plan["logits_at"]][None]
         found["logits"] = model.output.logits[0]
     return found
+
+
+def only_at(mlp: Any, places: Any) -> None:
+    """Run the last block's feed-forward part only where logits are taken. No later attention looks at the rest."""
+    inputs = mlp.input
+    mlp.input = inputs[places][None]
+    output = mlp.output
+    whole = torch.zeros_like(inputs)
+    whole[places] = (output[0] if isinstance(output, tuple) else output)[0]
+    mlp.output = (whole, *output[1:]) if isinstance(output, tuple) else whole
 
 
 def inject(block: Any, edit: tuple[Tensor, Tensor, Tensor] | None) -> Tensor:

@@ -16,6 +16,7 @@ from selfreport.models import attention, tracing
 from selfreport.models.fast import FastPath
 from selfreport.models.hub import hub_errors, hub_revision
 from selfreport.models.jobs import Budget, Edit, Job, Path
+from selfreport.models.packing import pack_weights
 from selfreport.models.plain import PlainPath
 
 
@@ -51,8 +52,8 @@ def find_layout(module: Any, stop_tokens: Iterable[int]) -> dict[str, Any]:
 
 def local_path(module: Any, tokenizer: Any, layout: dict[str, Any], *, fast: bool) -> Path:
     """The fast path if it is wanted and serves this architecture exactly, else the plain one."""
-    if module.device.type == "cpu" and module.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        _pack_weights(module, layout)
+    if _is_plain_attention(module):  # other architectures' blocks may read a layer's weight directly
+        pack_weights(module, layout)
     model = nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation")
     plain = PlainPath(partial(tracing.run_batches, model, layout))
     if not fast or not _is_plain_attention(module):
@@ -60,10 +61,13 @@ def local_path(module: Any, tokenizer: Any, layout: dict[str, Any], *, fast: boo
     original, expected = module.config._attn_implementation, _probe(plain, module)
     AttentionInterface.register(attention.NAME, attention.shared_prefix_attention)
     module.set_attn_implementation(attention.NAME)
-    path = FastPath(model, layout)
+    mlp = f"{layout['blocks']}.{layout['layers'] - 1}.mlp"
+    path = FastPath(model, layout | {"last_mlp": mlp} if mlp in dict(module.named_modules()) else layout)
     try:
         # A configuration cannot show everything that a new family does, so the two paths must also agree.
-        if (expected.exp() - _probe(path, module).exp()).abs().sum() < (1e-3 if module.dtype == torch.float32 else 0.25):
+        if (expected.exp() - _probe(path, module).exp()).abs().sum() < (
+            1e-3 if module.dtype == torch.float32 else 0.25
+        ):
             return path
     except (attention.UnsupportedAttentionError, AttributeError, LookupError, TypeError, ValueError, RuntimeError):
         pass
@@ -88,25 +92,3 @@ def _probe(path: Path, module: Any) -> Tensor:
     distribution = next(iter(path.run(jobs, Budget(64, 2, 64))))[0].distribution
     assert distribution is not None
     return distribution
-
-
-class _PackedLinear(nn.Module):
-    """A linear layer whose weight is laid out for oneDNN once, rather than at every call."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
-        self.bias = linear.bias
-        self.weight = linear.weight[:0].clone()  # some blocks ask their layers for the dtype
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
-        return outputs
-
-
-def _pack_weights(module: Any, layout: dict[str, Any]) -> None:
-    # Other architectures' blocks may read a layer's weight directly.
-    if _is_plain_attention(module):
-        for name, child in list(module.named_modules()):
-            if type(child) is nn.Linear and (name.startswith(layout["blocks"]) or name == layout["head"]):
-                module.set_submodule(name, _PackedLinear(child))
