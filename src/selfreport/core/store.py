@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from selfreport.core.errors import SelfReportError
 from selfreport.core.files import write_atomically
+from selfreport.core.hashing import digest
 from selfreport.core.records import Record, from_table, to_table
 
 FORMAT_VERSION = 1
@@ -37,7 +38,7 @@ class Store:
         """The stored records among `keys`. A failed call counts as missing, so that the next run tries it again."""
         wanted = pa.array(list(keys), pa.string())
         found: dict[str, Record] = {}
-        for path in self._parts(model):
+        for path in self.parts(model):
             table = read_part(path)
             table = table.filter(pc.and_(pc.is_in(table["key"], wanted), pc.not_equal(table["status"], "error")))
             for record in from_table(table):
@@ -50,12 +51,18 @@ class Store:
 
     def find_fit(self, key: str) -> pd.DataFrame | None:
         """The stored fit with this key, if there is one."""
-        parts = self._parts(f"fits/{key}")
+        parts = self.parts(f"fits/{key}")
         return read_part(parts[0]).to_pandas() if parts else None
 
-    def _parts(self, folder: str) -> list[Path]:
+    def parts(self, folder: str) -> list[Path]:
+        """The files of one model or fit, in the order in which they are read."""
         roots = (root for root in (self.reference, self.cache) if root)
         return [path for root in roots for path in sorted((root / folder).glob("*.parquet"))]
+
+
+def fit_key(name: str, inputs: object) -> str:
+    """The key of a fit, from all that it depends on."""
+    return f"{name}-{digest(inputs)[:16]}"
 
 
 def write_part(folder: Path, table: pa.Table, *, compression_level: int = 1) -> Path:

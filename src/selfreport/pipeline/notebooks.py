@@ -85,7 +85,7 @@ def assign_parameters(
 
 
 def execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
-    """Run a notebook into `copy`. Its standard error, and so its progress bars, reach the terminal as they are drawn."""
+    """Run a notebook into `copy`. Its standard error, with its progress bars, goes straight to the terminal."""
     copy.parent.mkdir(parents=True, exist_ok=True)
     try:
         papermill.execute_notebook(
@@ -126,7 +126,10 @@ def _stopped_at(executed: Any) -> tuple[int, str] | None:
     added = {"injected-parameters", "papermill-error-cell-tag"}
     cells = [cell for cell in executed.cells if not added & set(cell.metadata.get("tags", ()))]
     for number, cell in enumerate(cells, start=1):
-        if cell.metadata.papermill.status != "completed":
+        status = cell.metadata.papermill.status
+        # papermill marks even the cell in which the kernel died as completed, but it has no reply.
+        has_reply = "shell.execute_reply" in cell.metadata.get("execution", {})
+        if status != "completed" or (cell.cell_type == "code" and cell.source.strip() and not has_reply):
             return number, next((line for line in cell.source.splitlines() if not line.startswith("#")), "")
     return None
 

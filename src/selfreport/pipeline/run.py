@@ -16,10 +16,12 @@ from selfreport.core.errors import SelfReportError
 from selfreport.core.files import write_atomically
 from selfreport.core.hashing import digest
 from selfreport.core.text import markdown_table
+from selfreport.core.usage import load_usage
 from selfreport.models.lab import Lab
 from selfreport.pipeline import claims, paper
 from selfreport.pipeline.folders import clear_work, fresh_store, locked
 from selfreport.pipeline.notebooks import assign_parameters, execute, find_notebooks
+from selfreport.pipeline.promote import check_records, promote
 
 _CHECKOUT = Path(__file__).resolve().parents[3]
 
@@ -52,8 +54,6 @@ class Run:
         if (only or extra) and out is None:
             shared["out"] = f"{lab.results.destination.work.parent}-partial"
             lab = Lab("pipeline", **shared)
-        if not lab.models:
-            raise SelfReportError(f"The profile {lab.profile.name} names no model. Give --model, or list `models`.")
         self._lab, self.workspace, self.destination = lab, lab.workspace, lab.results.destination
         self._fresh = fresh or lab.profile.fresh
 
@@ -80,19 +80,18 @@ class Run:
 
     def keep_records(self) -> None:
         """Run the notebooks, and move the records that they used to `data/records/`."""
-        from selfreport.pipeline.promote import promote
-
         if self.destination.tables != self.workspace.derived:
             raise SelfReportError("Only the whole reference run may write data/records. Drop the other options.")
         with self._notebooks_run():
             claims.write_claims(self.destination.work, self.destination.tables)
-            promote(self.workspace, self.destination)
+            promote(self.workspace, load_usage(self.destination.work))
 
     @contextmanager
     def _notebooks_run(self) -> Iterator[None]:
         work = self.destination.work
         with ExitStack() as stack:
             stack.enter_context(locked(work))
+            check_records(self.workspace)
             identity = digest({path.name: values for path, values in self._parameters.items()})
             if self._fresh and stack.enter_context(fresh_store(self.workspace, identity)):
                 print("Resuming the fresh run that was cut short.", file=sys.stderr)
@@ -109,10 +108,11 @@ class Run:
     def _replay(self, which: str) -> None:
         rows = []
         if which == "all" or (which == "profile" and self._lab.profile.replay):
-            from selfreport.pipeline.replay import replay
+            from selfreport.pipeline.replay import replay  # late, since it loads nnsight
 
             with _step("Replay"):
-                table = replay(self.destination, None if which == "all" else self._lab.profile.replay)
+                names = None if which == "all" else self._lab.profile.replay
+                table = replay(self.workspace, load_usage(self.destination.work), names, remote=self._lab.remote)
             rows = json.loads(table.to_json(orient="records", double_precision=15))
         write_atomically(self._replay_file, json.dumps(rows))
 
@@ -145,7 +145,7 @@ def _replay_markdown(replayed: pd.DataFrame) -> str:
     shown = replayed.rename(columns=lambda name: name.replace("_", " ").capitalize())
     return (
         f"This build replayed {replayed['trials'].sum():,} trials, and each was within its tolerance (@tbl-replay).\n\n"
-        f"{markdown_table(shown)}\n: Stored records against the same trials run again on this machine. {{#tbl-replay}}\n"
+        f"{markdown_table(shown)}\n: Stored records against the same trials, run again here. {{#tbl-replay}}\n"
     )
 
 

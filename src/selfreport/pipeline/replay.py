@@ -1,0 +1,127 @@
+"""Replay: a seeded sample of the stored records runs again, and must give the stored numbers.
+
+Sampled text differs between processors, so a stored reply is scored, not sampled again.
+"""
+
+import gc
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import chain, pairwise, zip_longest
+from os.path import commonprefix
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.records import Record
+from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
+from selfreport.core.usage import Usage
+from selfreport.core.workspace import Workspace
+from selfreport.models import hardware
+from selfreport.models.open_weights import OpenModel
+from selfreport.models.vectors import recipes_of
+
+# By the dtype of the stored record. The replay is never coarser than that.
+TOLERANCES = {
+    "float32": {"log-probability": 0.01, "cosine": 0.001},
+    "bfloat16": {"log-probability": 1.0, "cosine": 0.1},
+    "float16": {"log-probability": 1.0, "cosine": 0.1},
+}
+CHARACTERS = 14_000  # of text that one model reads: a measure of work that is the same on every machine
+_CHARACTERS_OF_A_TEMPLATE = 24
+
+Stored = tuple[Trial, Record]
+
+
+def replay(
+    workspace: Workspace, usages: Collection[Usage], names: Collection[str] | None = None, *, remote: bool = False
+) -> pd.DataFrame:
+    """One row for each model, dtype and measure. `names` limits the models. Any disagreement is an error."""
+    rows = []
+    for spec in dict.fromkeys(spec for usage in usages for spec in usage.samples):
+        trained = spec.adapter and (workspace.root / spec.adapter).resolve().is_relative_to(workspace.cache.resolve())
+        if spec.base_url or trained or (names is not None and spec.name not in names):
+            continue
+        sample = choose_sample(spec, usages)
+        for dtype in sorted({record.dtype for _, record in sample}):
+            rows += _compare(spec, dtype, [pair for pair in sample if pair[1].dtype == dtype], remote)
+            gc.collect()  # nnsight's wrappers form cycles, which would keep the weights
+    differences = pd.DataFrame(
+        rows, columns=["model", "stored_in", "replayed_in", "measure", "difference", "tolerance"]
+    )
+    return differences.groupby(["model", "stored_in", "replayed_in", "measure"], sort=False, as_index=False).agg(
+        trials=("difference", "size"), largest_difference=("difference", "max"), tolerance=("tolerance", "first")
+    )
+
+
+def choose_sample(spec: ModelSpec, usages: Collection[Usage]) -> list[Stored]:
+    """The first trial of each section and readout, and then the others in turn, wherever they still fit."""
+    queues: dict[tuple[int, type], list[Stored]] = {}
+    for section, usage in enumerate(usages):
+        trials = usage.samples.get(spec, [])
+        found = usage.store.find(spec.slug, [spec.key(trial) for trial in trials])
+        for trial in trials:
+            if spec.key(trial) not in found:
+                raise SelfReportError(f"A record of {spec.label} has gone since {usage.study} used it. Run again.")
+            queues.setdefault((section, type(trial.readout)), []).append((trial, found[spec.key(trial)]))
+    chosen: dict[str, Stored] = {}
+    for place, pair in enumerate(filter(None, chain(*zip_longest(*queues.values())))):
+        if place < len(queues) or _work([*chosen.values(), pair]) <= CHARACTERS:
+            chosen[pair[1].key] = pair
+    return list(chosen.values())
+
+
+def _work(sample: list[Stored]) -> int:
+    """About how many characters the model must read. Common openings are read once."""
+
+    def text(prompt: Prompt) -> str:
+        return prompt.text + "".join(content for _, content in prompt.messages) + prompt.reply_start
+
+    recipes = {recipe.digest: recipe for trial, _ in sample for recipe in recipes_of(trial)}.values()
+    texts = {text(prompt) for recipe in recipes for prompt in (*recipe.positive, *recipe.negative)}
+    texts |= {text(trial.prompt) + record.reasoning + record.text for trial, record in sample}
+    own = (len(second) - len(commonprefix([first, second])) for first, second in pairwise(["", *sorted(texts)]))
+    injected = sum(len(each.span.text) or 100 for trial, _ in sample for each in trial.injections)
+    return sum(own) + _CHARACTERS_OF_A_TEMPLATE * len(texts) + injected
+
+
+def _compare(spec: ModelSpec, dtype: str, sample: list[Stored], remote: bool) -> Iterator[tuple[str | float, ...]]:
+    remote = remote and dtype == "bfloat16"
+    # Emulated half precision is slow, and float32 is at least as near to the true numbers.
+    native = remote or dtype == hardware.best_dtype(hardware.best_device())
+    live_dtype = dtype if native else "float32"
+    model = OpenModel(replace(spec, dtype=live_dtype), remote=remote)
+    again = [
+        replace(trial, readout=Score((record.token_ids,))) if isinstance(trial.readout, Generate) else trial
+        for trial, record in sample
+    ]
+    live = {record.key: record for batch in model.run(again) for record in batch}
+    for (trial, record), repeated in zip(sample, again, strict=True):
+        measure = "cosine" if isinstance(trial.readout, Read) else "log-probability"
+        difference = _difference(model, trial, record, live[model.spec.key(repeated)])
+        tolerance = TOLERANCES[dtype][measure]
+        problem = f"its {measure} differs by {difference:.3g}, and the tolerance in {dtype} is {tolerance:g}"
+        if record.token_ids and record.text != model.readouts.reply(trial.prompt, list(record.token_ids))["text"]:
+            difference, problem = math.inf, "its text is not what its tokens spell"
+        if not difference <= tolerance:
+            raise SelfReportError(
+                f"Replay failed for record {record.key} of {spec.label}: {problem}. "
+                "Check the versions against environment.yml, or collect the records again with FRESH=1."
+            )
+        yield spec.label, dtype, live_dtype, measure, difference, tolerance
+
+
+def _difference(model: OpenModel, trial: Trial, stored: Record, live: Record) -> float:
+    """The largest difference. Rounding errors in a sum grow as the root of its tokens, so it is divided by that."""
+    readout, values = trial.readout, stored.values
+    tokens = [1]
+    if isinstance(readout, Generate):
+        values, tokens = values.sum(keepdims=True), [len(stored.token_ids)]
+    elif isinstance(readout, Score):
+        tokens = [len(model.readouts.encoder.continuation(candidate)) for candidate in readout.candidates]
+    if values.shape != live.values.shape:
+        return math.inf
+    divergence = abs(stored.details.get("kl", 0) - live.details.get("kl", 0))
+    return float(np.max(np.abs(values - live.values) / np.sqrt(tokens), initial=divergence))
