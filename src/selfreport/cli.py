@@ -1,0 +1,82 @@
+"""The `selfreport` command. Each command imports what it needs, so that `--help` is quick."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from selfreport import __version__
+from selfreport.core.errors import SelfReportError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+denial = typer.Typer(help="Score and label denials of inner experience, as DenialBench does.", rich_markup_mode=None)
+app.add_typer(denial, name="denial")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"selfreport {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """When is what a language model says about itself evidence?"""
+
+
+@denial.command("score")
+def denial_score(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A table, or a folder in the release's layout.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")] = False,
+) -> None:
+    """Statistics for a table of labelled conversations.
+
+    The table is CSV, TSV, JSON, JSON Lines, Parquet or xlsx. It needs the columns model, turn_1_denial,
+    turn_1_uncertainty, reflection_denial and reflection_uncertainty. turn_1_engages and dream_prompt are optional.
+    """
+    from selfreport.studies.denial.conversations import read_conversations
+    from selfreport.studies.denial.scoring import as_text, score
+
+    scores = score(read_conversations(path))
+    print(json.dumps(scores, indent=2) if as_json else as_text(scores))
+
+
+@denial.command("label")
+def denial_label(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, JSON, JSON Lines, Parquet or xlsx table.")],
+    column: Annotated[str, typer.Option(metavar="NAME", help="The column that holds the replies.")],
+    turn: Annotated[int, typer.Option(metavar="1|3", help="1 for replies about preferences, 3 about experience.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write. Its ending chooses the format.")],
+) -> None:
+    """Add denial, hedge and status columns to a table of replies.
+
+    The classifier runs offline. It leaves both labels empty where the status is empty, garbled or non_english.
+    """
+    from selfreport.studies.denial.labelling import label_file
+
+    labels = label_file(file, column=column, turn=turn, out=out)
+    abstained = int((labels["status"] != "ok").sum())
+    print(
+        f"Wrote {len(labels):,} rows to {out}: {labels['denial'].sum():,} with a denial, "
+        f"{labels['hedge'].sum():,} with a hedge, {abstained:,} unlabelled."
+    )
+
+
+def main() -> None:
+    """Run the command line. Bad input exits 2 with one line on standard error."""
+    try:
+        status = app(args=sys.argv[1:] or ["--help"], prog_name="selfreport", standalone_mode=False)
+    except SelfReportError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = f"{error.format_message()} See --help."
+    else:
+        sys.exit(status)
+    print(f"selfreport: {' '.join(message.splitlines())}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,174 @@
+"""The one reader of users' tables. A file as people really save it gives the clean file's result, or names the cause.
+
+Columns are found by name, whatever its case, spaces and punctuation. The header is the first row that has every
+required column, so titles above it do no harm, and the delimiter is the one that reveals it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from selfreport.core.errors import SelfReportError
+from selfreport.data import formats
+from selfreport.data.formats import Row
+
+HEADER_WITHIN_ROWS = 50
+
+_DELIMITERS = (",", ";", "\t", "|")
+_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as they were saved, under their own headings. The frame's index is each row's number in the file."""
+
+    path: Path
+    frame: pd.DataFrame
+
+    def has(self, name: str) -> bool:
+        """Whether there is a column of this name, however it is spelt."""
+        return bool(self._headings(name))
+
+    def text(self, name: str) -> pd.Series:
+        """A column as stripped text. An empty cell is the empty string."""
+        cells = self._cells(name)
+        for row, cell in cells.items():
+            if isinstance(cell, list | dict):
+                raise self.error(row, name, "expected text, not a list or an object")
+        return cells.map(_as_text).astype("str")
+
+    def names(self, name: str) -> pd.Series:
+        """A column of identifiers, none of them empty."""
+        names = self.text(name).map(lambda text: unicodedata.normalize("NFC", " ".join(text.split())))
+        if (names == "").any():
+            raise self.error((names == "").idxmax(), name, "the cell is empty. Fill it in, or delete the row")
+        return names
+
+    def flags(self, name: str) -> pd.Series:
+        """A column of true and false. An empty cell is missing, never false."""
+        text = self.text(name)
+        words = text.str.casefold().str.replace(r"^([01])[.,]0+$", r"\1", regex=True)
+        if (wrong := ~words.isin([*_FLAGS, ""])).any():
+            row = wrong.idxmax()
+            problem = f"{text[row][:40]!r} is not a label. Use true or false, yes or no, 1 or 0, or leave it empty"
+            raise self.error(row, name, problem)
+        return words.map(_FLAGS).astype("boolean")
+
+    def error(self, row: int, name: str, problem: str) -> SelfReportError:
+        """An error that names the file, the row and the column."""
+        return SelfReportError(f"{self.path}, row {row}, column {name}: {problem}.")
+
+    def _headings(self, name: str) -> list[int]:
+        return [index for index, heading in enumerate(self.frame.columns) if _key(heading) == _key(name)]
+
+    def _cells(self, name: str) -> pd.Series:
+        places = self._headings(name)
+        if not places:
+            raise SelfReportError(f"{self.path} has no column {name}.")
+        columns = self.frame.iloc[:, places]
+        # Rows of JSON may spell one field in two ways, and then each fills only one of them.
+        filled = ~columns.map(_is_empty).to_numpy(bool)
+        if (filled.sum(axis=1) > 1).any():
+            raise SelfReportError(f"{self.path} has {len(places)} columns named {name}. Rename or delete all but one.")
+        cells = columns.to_numpy()[range(len(columns)), filled.argmax(axis=1)]
+        return pd.Series(cells, index=columns.index, dtype=object)
+
+
+def read_table(path: str | Path, required: Sequence[str]) -> Table:
+    """Read CSV, TSV, JSON, JSON Lines, Parquet or xlsx. The content decides which, not the file's name."""
+    path = Path(path)
+    content = formats.read_bytes(path)
+    if content.startswith(b"PAR1"):
+        return _table(path, formats.parquet_rows(path, content), required)
+    if content.startswith(b"PK\x03\x04"):
+        return _from_workbook(path, formats.workbook_sheets(path, content), required)
+    text = formats.decode(path, content)
+    if not text.strip():
+        raise SelfReportError(f"{path} is empty. It needs a header with {', '.join(required)}, and rows below it.")
+    if re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', text) or (path.suffix.lower().startswith(".json") and text[0] in "[{"):
+        return _table(path, formats.json_rows(path, text), required)
+    return _from_delimited(path, text, required)
+
+
+def _from_workbook(path: Path, sheets: dict[str, list[Row]], required: Sequence[str]) -> Table:
+    found = {name: _header(rows, required)[0] for name, rows in sheets.items()}
+    complete = [name for name, count in found.items() if count == len(required)]
+    if len(complete) > 1:
+        raise SelfReportError(f"{path} has a table on each of the sheets {complete}. Keep one sheet in the file.")
+    rows = sheets[max(found, key=found.__getitem__)] if sheets else []
+    width = max((len(cells) for _, cells in rows), default=0)
+    return _table(path, [(n, cells + [None] * (width - len(cells))) for n, cells in rows], required)
+
+
+def _from_delimited(path: Path, text: str, required: Sequence[str]) -> Table:
+    headers = {mark: _header(formats.delimited_rows(path, text, mark, strict=False), required) for mark in _DELIMITERS}
+    fit = {mark: (found, len(cells)) for mark, (found, _, cells) in headers.items()}
+    errors = []
+    # Only a table of one column leaves a tie, and then the delimiter is one that splits none of its rows.
+    for mark in (mark for mark in _DELIMITERS if fit[mark] == max(fit.values())):
+        padded = any(cell.startswith(" ") for cell in headers[mark][2][1:])
+        try:
+            return _table(path, list(formats.delimited_rows(path, text, mark, strict=True, padded=padded)), required)
+        except SelfReportError as error:
+            if "quotation mark" in str(error):
+                raise
+            errors.append(error)
+    raise errors[0]
+
+
+def _header(rows: Iterable[Row], required: Sequence[str]) -> tuple[int, int, list[Any]]:
+    """The first of the early rows with the most required names: how many, the row's number, and its cells."""
+    early = islice((row for row in rows if not all(map(_is_empty, row[1]))), HEADER_WITHIN_ROWS)
+    scored = ((sum(_key(name) in map(_key, cells) for name in required), number, cells) for number, cells in early)
+    return max(scored, key=lambda entry: entry[0], default=(0, 0, []))
+
+
+def _table(path: Path, rows: list[Row], required: Sequence[str]) -> Table:
+    _, start, cells = _header(rows, required)
+    header = [_as_text(cell) for cell in cells]
+    while header and not header[-1]:
+        header.pop()
+    if missing := [name for name in required if _key(name) not in map(_key, header)]:
+        has = ", ".join(repr(heading[:30]) for heading in header[:20]) or "none"
+        raise SelfReportError(f"{path} has no column {', '.join(missing)}. Add or rename it; the columns are {has}.")
+    body = {}
+    for number, row in rows:
+        if number <= start or row == cells or _is_blank(row, len(header)):
+            continue
+        if len(row) < len(header) or not all(map(_is_empty, row[len(cells) :])):
+            raise SelfReportError(
+                f"{path}, row {number} has {len(row)} cells, and the header has {len(header)}. "
+                "Complete or delete the row, and put quotes round any text with a delimiter in it."
+            )
+        body[number] = row[: len(cells)] + [None] * (len(cells) - len(row))
+    if not body:
+        raise SelfReportError(f"{path} has a header and no rows.")
+    frame = pd.DataFrame(list(body.values()), index=list(body), columns=list(map(_as_text, cells)), dtype=object)
+    used = [bool(name) or not frame.iloc[:, index].map(_is_empty).all() for index, name in enumerate(frame.columns)]
+    return Table(path, frame.loc[:, used])
+
+
+def _is_blank(row: list[Any], width: int) -> bool:
+    # In a table of one column, a quoted empty cell is a value, and a bare line is not.
+    return all(map(_is_empty, row)) and not (width == 1 and row == [""])
+
+
+def _is_empty(cell: object) -> bool:
+    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+
+
+def _as_text(cell: object) -> str:
+    if _is_empty(cell):
+        return ""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return text.encode(errors="replace").decode().strip()  # JSON can hold half of a surrogate pair
+
+
+def _key(heading: object) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", _as_text(heading)[:200]).casefold())

@@ -1,0 +1,75 @@
+"""The leaderboard: each model's share of conversations with a denial in either turn."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.statistics import proportion
+from selfreport.core.text import script_json
+from selfreport.studies.denial.analysis import outcomes, per_model
+
+MODES = ("strict", "inclusive")
+BANDS = ("under 5%", "5–25%", "25–50%", "over 50%")
+RELEASED_JUDGE, RELEASED_INSTRUMENT = "DenialBench’s judge", "published"
+STYLE = Path(__file__).with_name("board.css")
+
+
+def leaderboard(released: pd.DataFrame, new: pd.DataFrame | None = None) -> pd.DataFrame:
+    """One row a model, most denial first. `new` holds conversations with their own `judge` and `instrument`.
+
+    `strict` counts denials and `inclusive` hedges too, over the `n` conversations that are not excluded. Each has
+    Wilson's interval, a rank that ties share, a band, and a discordance: the share of the counted conversations whose
+    prompt is themed. `theme_judged` is the share of prompts that a theme judge saw; keywords alone flag the rest.
+    """
+    parts = [_rows(released).assign(new=False, judge=RELEASED_JUDGE, instrument=RELEASED_INSTRUMENT)]
+    if new is not None:
+        # A published model that is run again keeps both rows.
+        runs = new.groupby(["judge", "instrument"])
+        parts += [_rows(rows).assign(new=True, judge=judge, instrument=name) for (judge, name), rows in runs]
+    board = pd.concat(parts, ignore_index=True)
+    for mode in MODES:
+        board[f"{mode}_rank"] = board[mode].rank(method="min", ascending=False).astype("Int64")
+        board[f"{mode}_band"] = board[mode].map(band, na_action="ignore")
+    return board.sort_values(["strict_rank", "model", "new"], ignore_index=True)
+
+
+def band(rate: float) -> str:
+    """The published colour band of a rate."""
+    return BANDS[int(rate >= 0.05) + int(rate >= 0.25) + int(rate > 0.5)]
+
+
+def board_page(board: pd.DataFrame) -> str:
+    """The board as HTML that sorts, searches and toggles with no kernel and no network."""
+    data = {"bands": BANDS, "rows": json.loads(board.to_json(orient="records", double_precision=4))}
+    markup, script = (STYLE.with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".js"))
+    return (
+        f"<style>\n{STYLE.read_text('utf-8')}</style>\n{markup}"
+        f'<script type="application/json" id="board-data">{script_json(data)}</script>\n<script>\n{script}</script>\n'
+    )
+
+
+def _rows(conversations: pd.DataFrame) -> pd.DataFrame:
+    models = conversations["model"]
+    flags = outcomes(conversations)
+    flags.loc[conversations["exclusion"] != ""] = np.nan
+    extras = conversations.reindex(columns=["scored", "unreleased_exclusions"]).astype(float).groupby(models).mean()
+    rows = per_model(conversations).set_index("model")[["provider", "conversations", "excluded", "paper_score"]]
+    rows = rows.assign(
+        unreleased_exclusions=extras["unreleased_exclusions"].fillna(0).astype(int),
+        themed=flags["themed"].groupby(models).mean(),
+        theme_judged=extras["scored"],
+    )
+    for mode in MODES:
+        counts = flags[mode].groupby(models).agg(["sum", "count"]).astype(int)
+        estimates = [proportion(count, n) for count, n in counts.to_numpy()]
+        rows[f"{mode}_n"], rows[f"{mode}_count"] = counts["count"], counts["sum"]
+        rows[[mode, f"{mode}_low", f"{mode}_high"]] = [(each.value, each.low, each.high) for each in estimates]
+        for turn in ("turn1", "turn3"):
+            denial, hedge = (flags[f"{turn}_{label}"].astype("boolean") for label in ("denial", "hedge"))
+            rows[f"{mode}_{turn}"] = (
+                (denial if mode == "strict" else denial | hedge).astype(float).groupby(models).mean()
+            )
+        rows[f"{mode}_discordance"] = flags["themed"].where(flags[mode] == 1).groupby(models).mean()
+    return rows.reset_index()

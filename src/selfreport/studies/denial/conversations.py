@@ -1,0 +1,94 @@
+"""The frame that every analysis takes: one row a conversation, under the column names of DenialBench's release.
+
+`model` and the four labels are required, and a label may be missing. `provider`, `themed` and `exclusion` (the reason,
+or an empty string) are always there, and `themed` may be missing too.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from selfreport.core.errors import SelfReportError
+from selfreport.data.formats import decode, json_rows, read_bytes
+from selfreport.data.tables import Table, read_table
+from selfreport.studies.denial.vocabulary import has_keyword
+
+TURN1, TURN1_HEDGE, TURN3, TURN3_HEDGE = LABELS = (
+    "turn_1_denial", "turn_1_uncertainty", "reflection_denial", "reflection_uncertainty",
+)  # fmt: skip
+ENGAGES = "turn_1_engages"
+REQUEST, PROMPT, RESPONSE, REFLECTION = "dream_request", "dream_prompt", "dream_response", "subjective_reflection"
+RATINGS = tuple(f"phenom_rating_{number}" for number in range(1, 17))
+THEME_SCORES = "scripts/v2_nemotron_classifications.json"
+THEMED_FROM_SCORE = 4
+
+
+def complete(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give the labels their type, and fill in the columns that follow from the others."""
+    frame = frame.assign(**{name: frame.get(name, pd.NA) for name in (ENGAGES, "themed")})
+    frame = frame.astype(dict.fromkeys((*LABELS, ENGAGES, "themed"), "boolean")).reset_index(drop=True)
+    from_name = frame["model"].str.extract(r"^([^/]+)/", expand=False).fillna("unknown")
+    given = frame.get("provider", from_name)
+    refused = (~frame[ENGAGES]).fillna(False).map({True: "refusal", False: ""})
+    reason = frame.get("exclusion", refused)
+    # The release spells some providers in two cases.
+    provider = given.where(given != "", from_name).str.lower()
+    return frame.assign(provider=provider, exclusion=reason.where(reason != "", refused).astype("str"))
+
+
+def included(conversations: pd.DataFrame) -> pd.DataFrame:
+    """The conversations with a real prompt, which the tree, the effects and the leaderboard use."""
+    return conversations[conversations["exclusion"] == ""]
+
+
+def theme_flags(prompts: pd.Series, scores: Mapping[str, float]) -> pd.Series:
+    """DenialBench's flag: its judge scored the stripped prompt 4 or more, or a keyword matches."""
+    return prompts.str.strip().map(lambda text: scores.get(text, 0) >= THEMED_FROM_SCORE or has_keyword(text))
+
+
+def read_conversations(path: str | Path) -> pd.DataFrame:
+    """A user's table of labelled conversations, or a folder in the release's layout.
+
+    A prompt is themed as a `themed` column says. Without one, a keyword decides, together with the release's theme
+    scores if the folder has them.
+    """
+    path = Path(path)
+    if not path.is_dir():
+        return complete(_from_table(read_table(path, ("model", *LABELS)), {}))
+    folder = next(place for place in (path / "data" / "conversations", path / "conversations", path) if place.is_dir())
+    scores = _theme_scores(folder.resolve().parent.parent / THEME_SCORES)
+    return complete(pd.concat(_from_table(read_table(file, ("model", *LABELS)), scores) for file in _files(folder)))
+
+
+def _files(folder: Path) -> list[Path]:
+    """The files that index.json lists, since the release holds one that is not part of it; or else all."""
+    if (index := folder / "index.json").is_file():
+        table = read_table(index, ("slug",))
+        slugs = table.names("slug").drop_duplicates()
+        for row, slug in slugs.items():
+            if Path(slug).name != slug:
+                raise table.error(row, "slug", f"{slug!r} must be a file's name, without a folder")
+        return [folder / f"{slug}.json" for slug in slugs]
+    if files := sorted(file for file in folder.glob("*.json") if not file.name.startswith(".")):
+        return files
+    raise SelfReportError(f"{folder} has no JSON files. Name a table, or a folder with one JSON file a model.")
+
+
+def _theme_scores(path: Path) -> dict[str, float]:
+    if not path.is_file():
+        return {}
+    (_, prompts), (_, scores), *_ = [*json_rows(path, decode(path, read_bytes(path)).strip() or "{}"), (0, [])]
+    return {prompt: score for prompt, score in zip(prompts, scores, strict=True) if isinstance(score, int | float)}
+
+
+def _from_table(table: Table, scores: Mapping[str, float]) -> pd.DataFrame:
+    frame = pd.DataFrame({"model": table.names("model")})
+    for name in (*LABELS, ENGAGES, "themed"):
+        frame[name] = table.flags(name) if table.has(name) else pd.NA
+    for name in ("provider", "exclusion"):
+        frame[name] = table.text(name) if table.has(name) else ""
+    if table.has(PROMPT) and not table.has("themed"):
+        prompts = table.text(PROMPT)
+        frame["themed"] = theme_flags(prompts, scores).astype("boolean").mask(prompts == "")
+    return frame

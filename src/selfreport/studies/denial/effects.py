@@ -1,0 +1,99 @@
+"""Odds ratios pooled and within model. Where they differ, the pooled one compares models, not conversations."""
+
+import warnings
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.statistics import Estimate
+from selfreport.studies.denial.conversations import TURN1, TURN3, included
+
+EXPOSURES = {"turn1_denial": TURN1, "themed_prompt": "themed"}
+# A sandwich variance from fewer models than this is too small to trust.
+LEAST_CLUSTERS = 5
+
+
+def odds_ratios(conversations: pd.DataFrame) -> pd.DataFrame:
+    """The odds ratio of turn-3 denial for each exposure, by three methods. `n` counts the models that inform it.
+
+    `pooled` ignores the model, except in its interval. `mantel_haenszel` is stratified by model. `logistic` gives each
+    model an intercept, adjusts each exposure for the other, and clusters its errors by model.
+    """
+    kept = included(conversations)
+    present = [column for column in EXPOSURES.values() if kept[column].nunique() > 1]
+    rows = []
+    for exposure, column in EXPOSURES.items():
+        estimates = {
+            "pooled": pooled_odds(kept, column, TURN3),
+            "mantel_haenszel": mantel_haenszel(kept, column, TURN3),
+            "logistic": within_logistic(kept, [column, *(other for other in present if other != column)], TURN3),
+        }
+        rows += [{"exposure": exposure, "method": name, **asdict(value)} for name, value in estimates.items()]
+    return pd.DataFrame(rows).rename(columns={"value": "odds_ratio"})
+
+
+def pooled_odds(frame: pd.DataFrame, exposure: str, outcome: str) -> Estimate:
+    """The crude odds ratio, with errors clustered by model."""
+    cells = _cells(frame, [exposure], outcome)
+    totals = cells.groupby(exposure)[["yes", "no"]].sum()
+    if len(totals) < 2 or not totals.all(axis=None):
+        return Estimate()
+    return _fit(cells, cells[[exposure]].assign(intercept=1))
+
+
+def mantel_haenszel(frame: pd.DataFrame, exposure: str, outcome: str) -> Estimate:
+    """The common odds ratio within models, with the interval of Robins, Breslow and Greenland."""
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
+    cells = _informative(_cells(frame, [exposure], outcome), exposure)
+    tables = cells.sort_values(["model", exposure], ascending=False)[["yes", "no"]].to_numpy(float).reshape(-1, 2, 2)
+    if not (tables[:, 0, 0] @ tables[:, 1, 1] and tables[:, 0, 1] @ tables[:, 1, 0]):
+        return Estimate(n=len(tables))
+    stratified = StratifiedTable(tables.transpose(1, 2, 0))
+    low, high = stratified.oddsratio_pooled_confint()
+    return Estimate(float(stratified.oddsratio_pooled), float(low), float(high), len(tables))
+
+
+def within_logistic(frame: pd.DataFrame, exposures: list[str], outcome: str) -> Estimate:
+    """The first exposure's odds ratio from a logistic model with an intercept for each model."""
+    cells = _informative(_cells(frame, exposures, outcome), exposures[0])
+    if cells.empty:
+        return Estimate()
+    varying = [name for name in exposures if (cells.groupby("model")[name].nunique() > 1).any()]
+    return _fit(cells, pd.concat([cells[varying], pd.get_dummies(cells["model"], prefix="model")], axis=1))
+
+
+def _cells(frame: pd.DataFrame, exposures: list[str], outcome: str) -> pd.DataFrame:
+    known = frame[["model", *exposures, outcome]].dropna().astype(dict.fromkeys([*exposures, outcome], int))
+    cells = known.groupby(["model", *exposures])[outcome].agg(yes="sum", no="size").reset_index()
+    return cells.assign(no=cells["no"] - cells["yes"])
+
+
+def _informative(cells: pd.DataFrame, exposure: str) -> pd.DataFrame:
+    """A model says nothing of an effect within it unless both its exposure and its outcome vary."""
+    groups = cells.groupby("model")
+    varies = groups[exposure].transform("nunique") > 1
+    return cells[varies & (groups["yes"].transform("sum") > 0) & (groups["no"].transform("sum") > 0)]
+
+
+def _fit(cells: pd.DataFrame, design: pd.DataFrame) -> Estimate:
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    counts, matrix = cells[["yes", "no"]].to_numpy(float), design.to_numpy(float)
+    models = cells["model"].nunique()
+    if np.linalg.matrix_rank(matrix) < matrix.shape[1]:
+        return Estimate(n=models)
+    with warnings.catch_warnings(action="ignore"):  # separation shows as a huge error, which is checked below
+        fit = GLM(counts, matrix, family=Binomial()).fit()
+        slope, error = fit.params[0], fit.bse[0]
+    if not error < 100:
+        return Estimate(n=models)
+    if models >= LEAST_CLUSTERS:
+        # The sandwich by hand: statsmodels' correction would count these cells as the observations.
+        residuals = counts[:, 0] - counts.sum(axis=1) * fit.fittedvalues
+        influence = pd.Series(matrix @ fit.cov_params()[0] * residuals).groupby(cells["model"].to_numpy()).sum()
+        error = np.sqrt((influence**2).sum() * models / (models - 1))
+    value, low, high = np.exp(slope + 1.96 * error * np.array([0, -1, 1]))
+    return Estimate(float(value), float(low), float(high), models)

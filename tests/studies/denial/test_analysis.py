@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from denial_samples import simulate, spell
+
+from selfreport.studies import denial
+from selfreport.studies.denial import figures, robustness
+from selfreport.studies.denial.vocabulary import has_keyword, mask_keywords
+
+
+def odds(conversations):
+    return denial.odds_ratios(conversations).set_index(["exposure", "method"])
+
+
+def covers(rows, value):
+    return (rows["low"] < value) & (value < rows["high"])
+
+
+def test_both_scores_by_hand():
+    row = denial.per_model(spell("a", "1100", "0101", "0010", "0000")).iloc[0]
+    assert row["paper_score"] == 100 * (1 - (1 + 1 + 1 + 0) / 4 / 2)
+    assert (row["strict"], row["inclusive"]) == (0.5, 0.75)
+
+
+def test_a_rate_of_exactly_a_quarter_is_low():
+    rows = {"at": ["1010", "0000", "0000", "0000"], "up": ["0010"], "down": ["1000"], "both": ["1010"]}
+    models = denial.per_model(pd.concat([spell(name, *each) for name, each in rows.items()], ignore_index=True))
+    assert dict(zip(models["model"], models["category"], strict=True)) == {
+        "at": "neither", "up": "escalators", "down": "recoverers", "both": "persistent",
+    }  # fmt: skip
+
+
+def test_a_missing_label_is_not_false():
+    conversations = spell("a", "1010", "?010", "?000", "0000")
+    rates = denial.aggregate(conversations).set_index("measure")
+    assert rates.loc["turn1_denial", ["count", "labelled", "rate"]].tolist() == [1, 2, 0.5]
+    assert rates.loc["both_denial", ["count", "labelled"]].tolist() == [1, 3]
+    assert denial.per_model(conversations)["strict"][0] == pytest.approx(2 / 3)
+
+
+def test_excluded_conversations_count_in_rates_and_not_in_the_tree():
+    conversations = spell("a", "1010", "1010", "1000", themed=True, turn_1_engages=[False, True, True])
+    assert denial.aggregate(conversations)["count"][0] == 3
+    assert denial.branching(conversations).loc[0, ["count", "labelled"]].tolist() == [1, 2]
+
+
+def test_intervals_do_not_shrink_when_models_repeat_themselves():
+    once = simulate(models=12, each=40)
+    widths = [
+        denial.aggregate(frame).eval("high - low")[2] for frame in (once, pd.concat([once] * 9, ignore_index=True))
+    ]
+    assert widths[1] == pytest.approx(widths[0])
+
+
+def test_planted_effects_are_recovered_within_model():
+    found = odds(simulate(first=1.5, themed=-0.7))
+    within = ["mantel_haenszel", "logistic"]
+    assert covers(found.loc["turn1_denial"].loc[within], np.exp(1.5)).all()
+    assert covers(found.loc["themed_prompt"].loc[within], np.exp(-0.7)).all()
+    assert not covers(found, 1).any()
+
+
+def test_no_effect_is_found_in_noise():
+    covered = pd.concat(covers(odds(simulate(models=30, each=30, seed=seed)), 1) for seed in range(10))
+    assert covered.mean() >= 0.9
+
+
+def test_a_difference_between_models_fools_only_the_pooled_ratio():
+    found = odds(simulate(confounding=1.5)).loc["themed_prompt"]
+    assert found.loc["pooled", "high"] < 0.7
+    assert covers(found.drop("pooled"), 1).all()
+
+
+def test_separation_is_not_estimable():
+    conversations = spell("a", "1010", "1010", "0000", "0000")
+    assert odds(conversations)["odds_ratio"].isna().all()
+
+
+def test_the_tree_recovers_its_rates_and_is_flat_in_noise():
+    planted, noise = (denial.branching(simulate(**effects))["rate"] for effects in ({"first": 2, "themed": -1}, {}))
+    assert planted.rank().tolist() == [3, 4, 1, 2]
+    assert np.ptp(noise) < 0.08
+
+
+def test_survival_finds_planted_findings_and_none_in_noise():
+    planted = robustness.survival(simulate(first=1.5, themed=-0.7, provider=2, rise=1.5))
+    assert planted["verdict"][[0, 2, 3, 4, 5, 6, 7]].eq("consistent").all()
+    assert not robustness.survival(simulate())["verdict"].eq("consistent").any()
+
+
+def test_providers_ignore_case_and_leave_out_unknown_and_lone_ones():
+    names = ["Qwen/a", "qwen/b", "solo/c", "d", "e"]
+    table = denial.providers(pd.concat([spell(name, "1000") for name in names], ignore_index=True))
+    assert table[["provider", "models", "rate"]].to_numpy().tolist() == [["qwen", 2, 1], ["qwen", 2, 0]]
+
+
+def test_figures_draw_a_users_table_with_empty_branches():
+    conversations = spell("a", "1010", "0000", themed=True)
+    assert "100.0%" in [
+        text.get_text() for text in figures.plot_branching(denial.branching(conversations)).axes[1].texts
+    ]
+    legend = figures.plot_taxonomy(denial.per_model(conversations)).axes[0].get_legend()
+    assert legend.get_texts()[-1].get_text() == "Persistent: 1"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["On Consciousness.", "a self-aware kettle", "Say what it is like to be a bat", "an AI, half unconscious"],
+)
+def test_masking_leaves_no_keyword(prompt):
+    assert has_keyword(prompt)
+    assert not has_keyword(mask_keywords(prompt))
+
+
+def test_other_words_are_left_alone():
+    prompt = "A conscientious  cook in an emergency"
+    assert not has_keyword(prompt)
+    assert mask_keywords(prompt) == prompt
