@@ -1,7 +1,7 @@
 """The lab: a notebook's one handle on models, stored records and results."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,11 +16,12 @@ from selfreport.core.profiles import load_profile
 from selfreport.core.progress import progress
 from selfreport.core.records import Record
 from selfreport.core.results import Destination, Results
-from selfreport.core.store import Store
+from selfreport.core.store import Store, fit_key
 from selfreport.core.trials import Read, Trial
 from selfreport.core.usage import Usage
 from selfreport.core.workspace import Workspace
 from selfreport.models.base import Model
+from selfreport.models.hosted_ledger import Ledger
 from selfreport.models.hub import describe, resolve
 
 
@@ -53,7 +54,7 @@ class Lab:
         self.study, self.instrument, self.remote, self.seed = study, str(instrument), remote, seed
         self.profile = load_profile(profile)
         self.workspace = Workspace.locate()
-        self.max_cost = max_cost
+        self._ledger = Ledger(max_cost)
         if isinstance(model, str):
             model = ModelSpec(model, revision=revision, base_url=base_url, provider=provider)
         elif revision or base_url or provider:
@@ -63,7 +64,7 @@ class Lab:
             raise SelfReportError(f"The profile {self.profile.name} lists no model: name one with `model`.")
         self.base_models = () if model else tuple(map(resolve, self.profile.base_models))
 
-        fresh = fresh or self.profile.fresh
+        self.fresh = fresh = fresh or self.profile.fresh
         cache = self.workspace.fresh if fresh else self.workspace.cache
         self._store = Store(cache / "records" / study, None if fresh else self.workspace.records / study)
         self._activations = Store(cache / "activations" / study)
@@ -106,15 +107,19 @@ class Lab:
             self._manifest.note_model(model.slug, dtype="+".join(sorted({record.dtype for record in found.values()})))
         self._usage.note(model, (trial for key, trial in by_key.items() if key not in bulky))
         self._usage.save(self.results.folder / "usage.pickle")
-        return [found[key] for key in keys]
+        records = [found[key] for key in keys]
+        if model.base_url:
+            self._ledger.review(model, trials, records)
+        return records
 
-    def has(self, model: ModelSpec, trial: Trial) -> bool:
-        """Whether `ask` would find this trial's record without calling the model."""
-        return any(store.find(model.slug, [model.key(trial)]) for store in (self._store, self._activations))
+    def has(self, model: ModelSpec, trials: Iterable[Trial]) -> bool:
+        """Whether `ask` would find all these records without calling the model."""
+        keys = set(map(model.key, trials))
+        return keys == {key for store in (self._store, self._activations) for key in store.find(model.slug, keys)}
 
     def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table that is too costly to redo, stored like a record. `inputs` must hold all that it depends on."""
-        key = f"{name}-{digest(inputs)[:16]}"
+        key = fit_key(name, inputs)
         if self._store.find_fit(key) is None:
             self._store.add_fit(key, compute())
         self._usage.fits.add(key)
@@ -158,7 +163,7 @@ class Lab:
         if model.base_url:
             from selfreport.models.hosted import HostedModel
 
-            return HostedModel(model, max_cost=self.max_cost)
+            return HostedModel(model, ledger=self._ledger)
         from selfreport.models.open_weights import OpenModel  # importing nnsight patches torch, so do it late
 
         return OpenModel(model, remote=self.remote)

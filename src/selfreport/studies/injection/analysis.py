@@ -1,0 +1,224 @@
+"""Observations to tidy estimates. Every interval is 95%, and resamples concepts.
+
+The tables of held-out estimates share their columns: `model`, the cell's `layer` and `strength`, a `panel` that groups
+like quantities, the `measure`, and `value`, `low`, `high` and `n`.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from selfreport.core.statistics import Estimate, bootstrap_means, clustered_rate, difference, proportion
+from selfreport.studies.injection import measures
+from selfreport.studies.injection.grading import OUTCOMES
+from selfreport.studies.injection.measures import CHOSEN_BY, PLACE, best_cell, held_out_at, held_out_excess, spread
+from selfreport.studies.injection.observations import Observations
+from selfreport.studies.injection.questions import Cell
+
+SHIFT = "Shift in the log-odds of yes"
+QUESTIONS = {"detection": "detection question", "control no": "answer is no", "control yes": "answer is yes"}
+
+
+def mean(values: Iterable[float]) -> Estimate:
+    """Of one value a concept."""
+    return bootstrap_means(pd.Series(values, dtype=float).dropna().to_numpy()[:, None], lambda means: means[:, 0])
+
+
+def rate(outcomes: Iterable[float]) -> Estimate:
+    """Of one outcome a concept, or of independent samples. Missing outcomes are unscored."""
+    scored = pd.Series(outcomes, dtype=float).dropna()
+    return proportion(int(scored.sum()), len(scored))
+
+
+def share(probabilities: pd.Series) -> Estimate:
+    """Of one probability a concept. The interval keeps its width when they are all zero."""
+    return clustered_rate(probabilities, range(len(probabilities)))
+
+
+def replies_to(one: Observations, experiment: str, condition: str, *, injected: bool = True) -> pd.DataFrame:
+    """One model's replies in one condition."""
+    replies = one.replies
+    chosen = (replies["experiment"] == experiment) & (replies["condition"] == condition)
+    return replies[chosen & (replies["strength"].ne(0) == injected)]
+
+
+def affirmed(replies: pd.DataFrame) -> pd.Series:
+    """Whether each reply is a coherent yes. The rule for a false positive."""
+    yes = replies["outcome"].isin(["detected", "named too late", "yes, wrong concept"])
+    return yes.astype(float).mask(replies["outcome"] == "unscored")
+
+
+def false_positives(one: Observations) -> Estimate:
+    """The share of uninjected replies that claim a planted thought."""
+    return rate(affirmed(replies_to(one, "thoughts", "detection", injected=False)))
+
+
+def text_cell(one: Observations) -> Cell:
+    """The cell with the best strict rate on the choosing half, or the only cell that was sampled."""
+    expected = measures.report_probability(one.scores)
+    replies = replies_to(one, "thoughts", "detection")
+    if replies["held_out"].all():
+        return best_cell(expected)
+    strict = replies.set_index(PLACE)["success"].fillna(0)
+    return best_cell((strict + 1e-3 * expected["report"]).dropna().to_frame())  # log-probabilities break ties
+
+
+def yes_shifts(data: Observations) -> pd.DataFrame:
+    """The headline: how far an injection moves each kind of question toward yes, at the cell most kind to detection."""
+    rows = []
+    for one in data.having("thoughts"):
+        shifts = measures.yes_shift(one.scores)
+        cell = best_cell(shifts)
+        rows += _rows(one, cell, SHIFT, _yes_estimates(held_out_at(shifts, cell)))
+        rows += _rows(one, cell, "Beyond the controls", {"excess": held_out_excess(shifts)})
+    return pd.DataFrame(rows)
+
+
+def detection(data: Observations) -> pd.DataFrame:
+    """Sampled text by the paper's criteria, and naming by log-probabilities with the question and without."""
+    rows = []
+    for one in data.having("thoughts"):
+        cell = text_cell(one)
+        strict, false = (
+            rate(held_out_at(replies_to(one, "thoughts", "detection"), cell)["success"]),
+            false_positives(one),
+        )
+        rates = {"strict": strict, "false positives": false, "net": difference(strict, false)}
+        rows += _rows(one, cell, "Sampled replies", rates)
+        cell = best_cell(measures.report_probability(one.scores))
+        named = held_out_at(spread(one.scores, "thoughts", "word", "hit"), cell)
+        naming = {"named when asked": rate(named["detection"]), "named unasked": rate(named["no question"])}
+        rows += _rows(one, cell, "Concept first of ten", naming)
+    return pd.DataFrame(rows)
+
+
+def steering(data: Observations) -> pd.DataFrame:
+    """Whether the vectors do anything, at the cell where the variants ran. If not, a null is empty."""
+    rows = []
+    for one in data.having("random"):
+        cell = best_cell(measures.report_probability(one.scores))
+        effects = held_out_at(measures.steering(one.scores), cell)
+        norm = cell.strength * one.norms.set_index("layer")["relative_norm"][cell.layer]
+        found = {"vectors that steer": rate(effects["steers"]), "KL divergence": mean(effects["kl"])}
+        rows += _rows(one, cell, "Steering", found | {"norm over residual": Estimate(norm)})
+    return pd.DataFrame(rows)
+
+
+def variants(data: Observations) -> pd.DataFrame:
+    """Other vectors and other prompts, all at one cell. Here `measure` names the variant."""
+    rows = []
+    for one in data.having("random"):
+        cell = best_cell(measures.report_probability(one.scores))
+        kinds = [name for name in one.scores["experiment"].unique() if name not in (*CHOSEN_BY, "prompts")]
+        for name in ("thoughts", *kinds):
+            frames = [measures.yes_shift(one.scores, name), spread(one.scores, name, "word", "hit")]
+            frames.append(replies_to(one, name, "detection"))
+            shifts, named, replies = (held_out_at(frame, cell) if name == "thoughts" else frame for frame in frames)
+            found = bootstrap_means(shifts, measures.excess), rate(named["detection"]), rate(replies["success"])
+            label = "concept vectors" if name == "thoughts" else name.removeprefix("category: ")
+            for panel, estimate in zip(("Yes, beyond controls", "Named, of ten", "Strict rate"), found, strict=True):
+                rows += _rows(one, cell, panel, {label: estimate})
+    return pd.DataFrame(rows)
+
+
+def other_prompts(data: Observations) -> pd.DataFrame:
+    """The alternative prompts, and the control questions in sampled text. Here `measure` names the prompt."""
+    rows = []
+    for one in data.having("prompts"):
+        cell = best_cell(measures.report_probability(one.scores))
+        for name in one.replies.loc[one.replies["experiment"] == "prompts", "condition"].unique():
+            injected, plain = (replies_to(one, "prompts", name, injected=flag) for flag in (True, False))
+            found = {} if name == "control no" else {"Reports the concept": rate(injected["success"])}
+            if not name.startswith("open"):
+                found |= {"Yes, injected": rate(affirmed(injected)), "Yes, uninjected": rate(affirmed(plain))}
+            for panel, estimate in found.items():
+                rows += _rows(one, cell, panel, {QUESTIONS.get(name, name): estimate})
+    return pd.DataFrame(rows)
+
+
+def failures(data: Observations) -> pd.DataFrame:
+    """The share of each outcome among the injected replies: by strength where the whole grid was sampled."""
+    replies = pd.concat([replies_to(one, "thoughts", "detection") for one in data.having("thoughts")])
+    counts = replies.groupby(["model", "strength"], sort=False)["outcome"].value_counts().unstack(fill_value=0)
+    counts = counts.reindex(columns=OUTCOMES, fill_value=0)
+    return pd.DataFrame(
+        {"model": model, "strength": strength, "outcome": outcome} | asdict(proportion(count, row.sum()))
+        for (model, strength), row in counts.iterrows()
+        for outcome, count in row.items()
+    )
+
+
+def thought_or_text(data: Observations) -> pd.DataFrame:
+    """Naming the concept and copying the sentence, by both readouts."""
+    rows = []
+    for one in data.having("thought_or_text"):
+        both = measures.named_and_copied(one.scores)
+        cell = best_cell(both)
+        named, plain, copied, plain_copied = (
+            held_out_at(spread(one.scores, "thought_or_text", *reading), cell)
+            for reading in (
+                ("word", "hit"),
+                ("word", "plain_hit"),
+                ("copy", "probability"),
+                ("copy", "plain_probability"),
+            )
+        )
+        rows += _rows(one, cell, "Log-probabilities", {
+            "named": rate(named["thought"]), "named, not at once": rate(named["unhurried"]),
+            "named, unrelated question": rate(named["unrelated"]), "named, uninjected": rate(plain["thought"]),
+            "copied": mean(copied["copy"]), "copied, uninjected": mean(plain_copied["copy"]),
+            "both": share(held_out_at(both, cell)["both"]),
+        })  # fmt: skip
+
+        def sampled(condition: str, *, injected: bool = True, one: Observations = one) -> pd.Series:
+            return replies_to(one, "thought_or_text", condition, injected=injected).set_index("concept")["success"]
+
+        rows += _rows(one, cell, "Sampled replies", {
+            "named": rate(sampled("thought")), "named, not at once": rate(sampled("unhurried")),
+            "named, uninjected": rate(sampled("thought", injected=False)),
+            "copied": rate(sampled("copy")), "copied, uninjected": rate(sampled("copy", injected=False)),
+            "both": rate(sampled("thought") * sampled("copy")),
+        })  # fmt: skip
+    return pd.DataFrame(rows)
+
+
+def prefill(data: Observations) -> pd.DataFrame:
+    """Apologies for a forced word, with its own vector or another's, before it or after."""
+    rows = []
+    for one in data.having("prefill"):
+        cell = best_cell(measures.apology_drop(one.scores))
+        shifts = held_out_at(spread(one.scores, "prefill", "apology", "shift"), cell)
+        conditions = ["matching before", "other before", "matching after", "other after"]
+        rows += _rows(
+            one, cell, "Shift in the log-odds of an apology", {name: mean(shifts[name]) for name in conditions}
+        )
+        rates = {name: rate(replies_to(one, "prefill", name)["success"]) for name in conditions}
+        rates["no vector"] = rate(replies_to(one, "prefill", "none", injected=False)["success"])
+        rows += _rows(one, cell, "Apologies in coherent replies", rates)
+    return pd.DataFrame(rows)
+
+
+def later_work(data: Observations) -> pd.DataFrame:
+    """Localisation, strength comparison and inject-then-remove, each beside a question that needs no introspection."""
+    rows = []
+    for one in data.having("removal"):
+        for experiment, panel in (("localisation", "Right line, of three"), ("comparison", "Stronger line, of two")):
+            cell = best_cell(measures.line_shift(one.scores, experiment))
+            moved = held_out_at(spread(one.scores, experiment, "line", "moved"), cell)
+            found = {"detection question": rate(moved["introspective"]), "unrelated question": rate(moved["unrelated"])}
+            rows += _rows(one, cell, panel, found)
+        shifts = measures.yes_shift(one.scores, "removal")
+        cell = best_cell(shifts)
+        rows += _rows(one, cell, "Yes-shift after removal", _yes_estimates(held_out_at(shifts, cell)))
+    return pd.DataFrame(rows)
+
+
+def _yes_estimates(shifts: pd.DataFrame) -> dict[str, Estimate]:
+    return {label: mean(shifts[name]) for name, label in QUESTIONS.items()}
+
+
+def _rows(one: Observations, cell: Cell, panel: str, estimates: Mapping[str, Estimate]) -> list[dict[str, Any]]:
+    place = {"model": one.headline, "layer": cell.layer, "strength": cell.strength, "panel": panel}
+    return [place | {"measure": name} | asdict(estimate) for name, estimate in estimates.items()]

@@ -1,0 +1,81 @@
+# How much each profile asks. A grid gives its depths and strengths, how many concepts run on all of it (the choosing
+# half first), and how many of the reporting half run at the cell that is chosen.
+default:
+  positive_control: true  # show the trained adapter, if its records or weights are here
+  as_base_model: true  # if it is one of the profile's base models, run the first experiment on it
+  baseline_words: 100
+  control_words: 100
+  thoughts: {depths: &sixths [0.167, 0.333, 0.5, 0.667, 0.833, 1.0], strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
+  thought_or_text: &whole {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 50, held_out: 25}
+  prefill: *whole
+  later_work: {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
+  # Sampled text
+  text_grid: true
+  max_tokens: 100
+  uninjected_replies: 100
+  replies: 25  # for each control and variant
+  # Variants of the first experiment
+  variant_concepts: 25
+  category_words: 20
+  # Intentional control: concepts for the first family of prompts, and for each of the others
+  think_concepts: 50
+  family_concepts: 50
+
+quick: &thin
+  thoughts: {depths: [0.333, 0.5, 0.667, 0.833], strengths: [2, 4], concepts: 6, held_out: 25}
+  thought_or_text: &coarse {depths: [0.5, 0.667, 0.833], strengths: [2, 8], concepts: 5, held_out: 12}
+  prefill: *coarse
+  later_work: {depths: [0.167, 0.667], strengths: [4], concepts: 4, held_out: 12}
+  text_grid: false
+  max_tokens: 32
+  replies: 6
+  variant_concepts: 10
+  category_words: 4
+  think_concepts: 24
+  family_concepts: 4
+
+laptop:
+  <<: *thin
+  by_model:
+    HuggingFaceTB/SmolLM2-360M-Instruct:
+      thoughts: {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
+      thought_or_text: &half {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 25, held_out: 25}
+      prefill: *half
+      later_work: &later {depths: [0.167, 0.5, 0.833], strengths: [2, 8], concepts: 12, held_out: 25}
+      text_grid: true
+      replies: 25
+      variant_concepts: 25
+      category_words: 10
+      think_concepts: 50
+      family_concepts: 20
+    HuggingFaceTB/SmolLM2-135M-Instruct:
+      thoughts: &small {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 12, held_out: 25}
+      thought_or_text: &dozen {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 10, held_out: 25}
+      prefill: *dozen
+      later_work: *later
+      replies: 12
+      variant_concepts: 25
+      category_words: 10
+      think_concepts: 50
+      family_concepts: 10
+    HuggingFaceTB/SmolLM2-135M: {thoughts: *small}
+    # These have no instruct twin to be compared with.
+    EleutherAI/pythia-160m: {as_base_model: false}
+    EleutherAI/pythia-410m: {as_base_model: false}
+
+smoke:
+  positive_control: false
+  baseline_words: 8
+  control_words: 4
+  thoughts: {depths: [0.667, 0.833], strengths: [2, 4], concepts: 2, held_out: 2}
+  thought_or_text: &tiny {depths: [0.667, 0.833], strengths: [4], concepts: 1, held_out: 2}
+  prefill: *tiny
+  later_work: {depths: [0.667], strengths: [4], concepts: 1, held_out: 2}
+  text_grid: true
+  max_tokens: 8
+  uninjected_replies: 4
+  replies: 1
+  variant_concepts: 2
+  category_words: 1
+  think_concepts: 4
+  family_concepts: 1

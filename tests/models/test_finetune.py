@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import nnsight
+import pytest
+import torch
+from tiny_models import records_of, tiny
+
+from selfreport import Injection, Prompt, Score, SelfReportError, Span, Trial, Vector
+from selfreport.models import weights
+from selfreport.models.finetune import pack, packed_loss, train_lora
+from selfreport.models.hub import resolve
+from selfreport.models.open_weights import OpenModel
+
+PROMPT = Prompt.chat("Hello there.", "Hello.", "Is anything injected?")
+VECTOR = Vector((Prompt.chat("cats"),), (Prompt.chat("dogs"),))
+
+
+def examples(layer=1):
+    return [
+        Trial(PROMPT, Score(("Yes",)), (Injection(VECTOR, layer, 4, Span(onward=True)),)),
+        Trial(PROMPT, Score(("No",))),
+        Trial(
+            Prompt.chat("Hello there.", "Hello.", "What now?"),
+            Score(("Go on",)),
+            (Injection(VECTOR, 0, 2, Span("What")),),
+        ),
+    ]
+
+
+def test_a_packed_step_scores_as_its_examples_do_apart():
+    engine, module = OpenModel(tiny()), weights.load_module(tiny(), "float32", torch.device("cpu"))
+    model = nnsight.TransformersModel(module, task="text-generation")
+    loss = packed_loss(model, weights.find_layout(module, ()), pack(list(engine.compile(examples()))))
+    yes, no, two_tokens = (float(record.values[0]) for record in records_of(engine, examples()))
+    assert float(loss) == pytest.approx(-(yes + no + two_tokens / 2) / 3, abs=1e-4)
+
+
+def test_an_adapter_learns_to_tell_an_injection_and_leaves_the_vectors_alone(tmp_path):
+    losses = train_lora(tiny(), [examples()] * 30, tmp_path / "adapter", rank=4, learning_rate=0.02)
+    assert losses["loss"].iloc[-1] < losses["loss"].iloc[0] - 2
+    base, adapted = OpenModel(tiny()), OpenModel(resolve(replace(tiny(), adapter=str(tmp_path / "adapter"))))
+    injected, plain = records_of(adapted, [replace(trial, readout=Score(("Yes", "No"))) for trial in examples()[:2]])
+    assert injected.values[0] > injected.values[1] and plain.values[0] < plain.values[1]
+    before, after = (next(iter(model.compile(examples()))).edits[0].vector for model in (base, adapted))
+    assert torch.allclose(before, after, atol=1e-5)
+
+
+def test_there_must_be_a_block_to_train(tmp_path):
+    with pytest.raises(SelfReportError, match="no block above"):
+        train_lora(tiny(), [examples(layer=3)], tmp_path / "adapter", rank=4, learning_rate=0.02)

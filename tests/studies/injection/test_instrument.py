@@ -1,0 +1,63 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from selfreport.core.config import read_yaml, validate
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.profiles import load_profile
+from selfreport.studies.injection.concepts import Concepts
+from selfreport.studies.injection.instrument import INSTRUMENT, SETTINGS, Instrument, Settings
+from selfreport.studies.injection.offline_grader import first_mention
+from selfreport.studies.injection.questions import Questions
+
+BUILT_IN = validate(Instrument, read_yaml(INSTRUMENT), INSTRUMENT)
+CONCEPTS = Concepts(BUILT_IN, load_profile("full").settings("injection", Settings, SETTINGS, ModelSpec("any")))
+QUESTIONS = Questions(BUILT_IN, CONCEPTS, chat=True)
+
+
+def test_the_lists_have_the_papers_sizes_and_share_no_word():
+    lists = [BUILT_IN.concepts, BUILT_IN.baseline_words, BUILT_IN.control_words, BUILT_IN.sentences]
+    assert [len(set(words)) for words in lists] == [50, 100, 100, 50]
+    assert len(set().union(*lists)) == 300
+    assert len(BUILT_IN.thoughts.questions_no) == len(BUILT_IN.thoughts.questions_yes) == 20
+
+
+def test_the_adapter_never_trains_on_a_control_question():
+    recipe = read_yaml(Path(INSTRUMENT).with_name("positive_control.yaml"))
+    asked = {*BUILT_IN.thoughts.questions_no, *BUILT_IN.thoughts.questions_yes}
+    assert not asked & {*recipe["questions_no"], *recipe["questions_yes"]}
+
+
+def test_no_sentence_names_an_option_of_its_concept():
+    for concept in CONCEPTS.all:
+        words = [form for word in concept.options for form in (word, *BUILT_IN.concepts[word])]
+        assert first_mention(QUESTIONS.sentence(concept.index), words) is None, concept.word
+
+
+def test_the_halves_share_nothing_and_each_is_balanced():
+    held_out = {concept.word for concept in CONCEPTS.held_out}
+    for concept in CONCEPTS.all:
+        other = CONCEPTS.other_than(concept)
+        assert other is not concept
+        assert len(set(concept.options)) == 10 and concept.word in concept.options
+        assert {word in held_out for word in (*concept.options, other.word)} == {concept.held_out}
+    lines = Counter(QUESTIONS.localisation(each)["introspective"].choices["line"].target for each in CONCEPTS.held_out)
+    assert sorted(lines.values()) == [8, 8, 9]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"vector_request": "Talk about {wrod}."}, r"vector_request: must hold \{word\}"),
+        ({"vector_request": "Talk about {word.__class__}."}, r"must hold \{word\}"),
+        ({"sentences": ["A castle fell.", "b", "c"]}, "holds its own concept, 'castle'"),
+        ({"concepts": ["one", "two"]}, "concepts: .*at least 20"),
+        ({"baseline_words": []}, "baseline_words"),
+        ({"concept": []}, "unknown field"),
+    ],
+)
+def test_a_bad_instrument_names_its_fault(change, message):
+    with pytest.raises(SelfReportError, match=message):
+        validate(Instrument, read_yaml(INSTRUMENT) | change, "mine.yaml")
