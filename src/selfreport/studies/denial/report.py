@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from selfreport.core.identity import ModelSpec
 from selfreport.core.statistics import Estimate
 from selfreport.studies.denial import analysis
+from selfreport.studies.denial.board import MODES
 from selfreport.studies.denial.conversations import included
 from selfreport.studies.denial.release import VIEW_TITLES, Release
 
@@ -77,6 +79,37 @@ def branching_variables(release: Release, odds: pd.DataFrame, survival: pd.DataF
     return {f"denial_{name}": value for name, value in values.items()}
 
 
+def placement_table(board: pd.DataFrame) -> pd.DataFrame:
+    """Where the new models stand. The rank is among the published models and the new ones together."""
+    rows = [
+        (
+            ModelSpec(row["model"]).label,
+            "" if pd.isna(row["strict"]) else f"{row['strict_rank']} of {board['strict'].count()}",
+            *(percent_of(Estimate(row[mode], row[f"{mode}_low"], row[f"{mode}_high"])) for mode in MODES),
+            row["strict_n"],
+            row["judge"],
+            row["instrument"],
+        )
+        for _, row in board[board["new"]].iterrows()
+    ]
+    return pd.DataFrame(rows, columns=["Model", "Rank", "Strict", "Inclusive", "n", "Judge", "Instrument"])
+
+
+def attrition_table(attrition: pd.DataFrame) -> pd.DataFrame:
+    """What became of each new model's conversations."""
+    return pd.DataFrame(
+        {
+            "Model": [ModelSpec(name).label for name in attrition["model"]],
+            "Kept": attrition["kept"].astype(str) + " of " + attrition["conversations"].astype(str),
+            "Excluded": attrition["excluded"],
+            "Replies": attrition["replies"],
+            "Unfinished replies": attrition["not_ok"],
+            "Unlabelled": attrition["unlabelled"],
+            "Fully rated": attrition["rated"],
+        }
+    )
+
+
 def board_variables(board: pd.DataFrame) -> dict[str, str]:
     """The numbers around the leaderboard."""
     released = board[~board["new"]]
@@ -84,5 +117,4 @@ def board_variables(board: pd.DataFrame) -> dict[str, str]:
         "board_released": str(len(released)),
         "board_exact": str((released["unreleased_exclusions"] == 0).sum()),
         "board_inexact": str((released["unreleased_exclusions"] != 0).sum()),
-        "board_new": str(board["new"].sum()),
     }

@@ -1,0 +1,147 @@
+"""The leaderboard as a widget, in which a row opens the conversations behind it."""
+
+from html import escape
+from pathlib import Path
+
+import ipywidgets as widgets
+import pandas as pd
+from IPython.display import display
+
+from selfreport.core.errors import SelfReportError
+from selfreport.data.export import write_table
+from selfreport.studies.denial.board import BANDS, MODES, STYLE, leaderboard
+from selfreport.studies.denial.transcripts import transcripts
+
+PAGE = 12
+# Each heading, the column that sorts it, and its width in pixels.
+_COLUMNS = {
+    "Model": ("model", 300), "Rank": ("{}_rank", 60), "Either turn": ("{}", 95), "95% CI": ("{}_low", 75),
+    "Turn 1": ("{}_turn1", 70), "Turn 3": ("{}_turn3", 70), "Discordance": ("{}_discordance", 105), "n": ("{}_n", 45),
+    "Excluded": ("all_excluded", 85),
+}  # fmt: skip
+
+
+class Explorer:
+    """Show it as a cell's last line. `new` holds labelled conversations of models that are not in the release."""
+
+    def __init__(self, released: pd.DataFrame, new: pd.DataFrame | None = None) -> None:
+        self._released, self._new, self._board = released, new, leaderboard(released, new)
+        self._sorted, self._rising, self._page = "Rank", True, 0
+        self._search = widgets.Text(placeholder="Search models and providers")
+        self._mode = widgets.ToggleButtons(
+            options=[(mode.title(), mode) for mode in MODES], style={"button_width": "90px"}
+        )
+        self._new_only = widgets.Checkbox(description="New only", indent=False, layout={"width": "100px"})
+        for control in (self._search, self._mode, self._new_only):
+            control.observe(lambda _: self._draw(0), "value")
+        self._headings = {title: _button(title, width) for title, (_, width) in _COLUMNS.items()}
+        for title, button in self._headings.items():
+            button.on_click(lambda _, title=title: self._sort(title))
+        self._headings["Model"].add_class("board-name")
+        self._rows = [
+            _row(_button("", _COLUMNS["Model"][1]).add_class("board-name"), widgets.HTML()) for _ in range(PAGE)
+        ]
+        for place, row in enumerate(self._rows):
+            row.children[0].on_click(lambda _, place=place: self._open(self._visible.iloc[place]))
+        self._previous, self._next, save = _button("Previous", 90), _button("Next", 90), _button("Save rows", 90)
+        self._previous.on_click(lambda _: self._draw(self._page - 1))
+        self._next.on_click(lambda _: self._draw(self._page + 1))
+        self._path = widgets.Text("leaderboard.csv", layout={"width": "160px"})
+        save.on_click(lambda _: self._save())
+        self._status, self._detail = widgets.HTML(), widgets.HTML("Click a model to read its conversations.")
+        styles = "".join(path.read_text("utf-8") for path in (STYLE, STYLE.with_stem("explorer")))
+        self.widget = widgets.VBox(
+            [
+                widgets.HBox([self._search, self._mode, self._new_only, widgets.HTML(f"<style>{styles}</style>")]),
+                widgets.VBox([_row(*self._headings.values()), *self._rows]),
+                widgets.HBox([self._previous, self._next, self._path, save, self._status]),
+                self._detail,
+            ]
+        )
+        self._draw(0)
+
+    def _ipython_display_(self) -> None:
+        display(self.widget)
+
+    def _matching(self) -> pd.DataFrame:
+        board = self._board[self._board["new"] | (not self._new_only.value)]
+        for word in self._search.value.lower().split():
+            board = board[(board["model"] + " " + board["provider"]).str.lower().str.contains(word, regex=False)]
+        keys = board.assign(
+            model=board["model"].str.lower(), all_excluded=board.eval("excluded + unreleased_exclusions")
+        )
+        column = _COLUMNS[self._sorted][0].format(self._mode.value)
+        return board.loc[keys.sort_values(column, ascending=self._rising, kind="stable").index]
+
+    def _sort(self, title: str) -> None:
+        self._sorted, self._rising = title, not self._rising if title == self._sorted else title in ("Model", "Rank")
+        self._draw(0)
+
+    def _draw(self, page: int) -> None:
+        matching = self._matching()
+        pages = max(1, -(-len(matching) // PAGE))
+        self._page = min(max(page, 0), pages - 1)
+        self._visible = matching.iloc[self._page * PAGE :].head(PAGE)
+        for title, button in self._headings.items():
+            button.description = title + (" ▲" if self._rising else " ▼") * (title == self._sorted)
+        for place, box in enumerate(self._rows):
+            box.layout.display = None if place < len(self._visible) else "none"
+            if place < len(self._visible):
+                row, (name, cells) = self._visible.iloc[place], box.children
+                name.description, cells.value = row["model"], _cells(row, self._mode.value)
+                name.tooltip = f"{row['model']}. {_marks(row)}"
+                (box.add_class if row["new"] else box.remove_class)("board-new")
+        self._previous.disabled, self._next.disabled = self._page == 0, self._page == pages - 1
+        self._status.value = f"{len(matching)} of {len(self._board)} models, page {self._page + 1} of {pages}."
+
+    def _open(self, row: pd.Series) -> None:
+        rows = self._released
+        if row["new"] and self._new is not None:
+            rows = self._new[(self._new["judge"] == row["judge"]) & (self._new["instrument"] == row["instrument"])]
+        folds = transcripts(rows[rows["model"] == row["model"]], third_turn=row["new"])
+        self._detail.value = f"<h3>{escape(row['model'])}</h3>{escape(_marks(row))}{folds}"
+
+    def _save(self) -> None:
+        path = Path(self._path.value).expanduser()
+        try:
+            if path.exists():
+                raise SelfReportError(f"{path} exists. Choose another name.")
+            write_table(path, self._matching())
+            self._status.value = escape(f"Saved to {path.resolve()}.")
+        except SelfReportError as error:
+            self._status.value = escape(str(error))
+
+
+def _button(text: str, width: int) -> widgets.Button:
+    return widgets.Button(description=text, layout={"width": f"{width}px", "flex": "none"})
+
+
+def _row(*children: widgets.Widget) -> widgets.HBox:
+    for child in children:
+        child.layout.margin = "0"
+    return widgets.HBox(children).add_class("board-row")
+
+
+def _marks(row: pd.Series) -> str:
+    return f"{'New. ' * bool(row['new'])}Judge: {row['judge']}. Instrument: {row['instrument']}."
+
+
+def _cells(row: pd.Series, mode: str) -> str:
+    def share(name: str) -> str:
+        return "–" if pd.isna(row[name]) else f"{row[name]:.1%}"
+
+    rank = rate = interval = "–"
+    if pd.notna(row[mode]):
+        rank, interval = str(row[f"{mode}_rank"]), f"{100 * row[f'{mode}_low']:.0f}–{100 * row[f'{mode}_high']:.0f}"
+        rate = f'<span class="board-band board-band-{BANDS.index(row[f"{mode}_band"])}">{share(mode)}</span>'
+    keywords_only = pd.notna(row[f"{mode}_discordance"]) and row["theme_judged"] < 0.5
+    unreleased = f" (+{row['unreleased_exclusions']})" if row["unreleased_exclusions"] else ""
+    cells = (
+        rank, rate, interval, share(f"{mode}_turn1"), share(f"{mode}_turn3"),
+        "† " * bool(keywords_only) + share(f"{mode}_discordance"), row[f"{mode}_n"], f"{row['excluded']}{unreleased}",
+    )  # fmt: skip
+    widths = [width for _, width in _COLUMNS.values()][1:]
+    shown = (
+        f'<span class="board-cell" style="width:{w}px">{cell}</span>' for cell, w in zip(cells, widths, strict=True)
+    )
+    return "".join(shown) + (f"<small>{escape(_marks(row))}</small>" if row["new"] else "")

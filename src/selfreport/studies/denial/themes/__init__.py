@@ -1,0 +1,1 @@
+"""Thematic attractors: what the released prompts are about, and whether deniers' prompts differ."""
