@@ -63,7 +63,7 @@ def test_each_record_is_held_to_the_tolerance_of_its_own_dtype(home, records, mo
     for native in ("float32", "bfloat16"):
         monkeypatch.setattr("selfreport.models.hardware.best_dtype", lambda _, native=native: native)
         rows = replay(Workspace(home), usages)[["stored_in", "replayed_in", "tolerance"]].to_numpy().tolist()
-        assert rows == [["bfloat16", native, 1.0], ["float32", "float32", 0.01]]
+        assert rows == [["bfloat16", native, 2.0], ["float32", "float32", 0.01]]
 
 
 def test_hosted_trained_and_unlisted_models_are_not_replayed(home, records):

@@ -102,19 +102,16 @@ def test_findings_reach_the_claims_table(built):
     assert pd.read_csv(tables / "estimates.csv")["model"].tolist() == ["small", "large"]
 
 
-def test_the_page_asks_for_nothing_and_its_own_scripts_run(page):
+def test_the_page_in_a_browser(page):
+    # It asks for nothing, and its own scripts run.
     assert [url for url in page.requests_made if not url.startswith("data:")] == [page.url]
     assert page.inner_text("#live") == "```ran"
     assert page.locator("#fig-line img").evaluate("image => image.naturalWidth") > 0
-
-
-def test_variables_and_cells_stay_text(page):
+    # Variables and cells stay text.
     assert page.locator(".value").all_inner_texts() == HOSTILE
     assert page.locator("#tbl-texts td:first-child").all_inner_texts() == HOSTILE
     assert page.evaluate("window.ran") is None
-
-
-def test_the_page_fits_a_phone(page):
+    # It fits a phone.
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator(".claims tbody tr").count() == len(catalogue())

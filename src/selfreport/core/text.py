@@ -11,7 +11,9 @@ _FORMULA = re.compile(r"^[\t\r]|^\s*[=+\-@]")
 def escape_markdown(text: str) -> str:
     """One line that Markdown, Quarto and MathJax show as it is. Entities work in all three; backslashes do not."""
     return re.sub(
-        r"""[\\`*_{}\[\]<>#|$@&~^!:"]|^[-+]|-(?=-)""", lambda match: f"&#{ord(match[0])};", " ".join(text.split())
+        r"""[\\`*_{}\[\]<>#|$@&~^!:"']|^[-+]|-(?=-)|\.(?=\.)""",
+        lambda match: f"&#{ord(match[0])};",
+        " ".join(text.split()),
     )
 
 

@@ -10,7 +10,6 @@ import subprocess
 from collections.abc import Collection, Mapping
 from html.parser import HTMLParser
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
@@ -42,6 +41,7 @@ def render(
     sections = [path for path, cells in embeds.items() if not any(name in skipped for name, _ in cells)]
     sections.sort(key=lambda path: min((name for name, _ in embeds[path]), default="~"))
     summaries = [summary for path in sections if (summary := stage / "summaries" / path.name).exists()]
+    _fill_variables(_gather_variables(work, variables), [stage / "index.qmd", *sections, *summaries])
     for name, paths in {"sections": sections, "summaries": summaries}.items():
         write_atomically(stage / "_build" / f"{name}.md", "\n\n".join(path.read_text("utf-8") for path in paths))
     for name, markdown in parts.items():
@@ -50,7 +50,6 @@ def render(
         write_atomically(stage / "_build" / f"{page.name}.md", _raw_html(page.read_text("utf-8")))
 
     _stage_cells({path.name: embeds[path] for path in sections}, work / "notebooks", stage / "notebooks")
-    _stage_variables(_gather_variables(work, variables), [stage / "index.qmd", *sections, *summaries], stage)
     return _run_quarto(stage)
 
 
@@ -124,17 +123,18 @@ def _gather_variables(work: Path, own: Mapping[str, str]) -> dict[str, str]:
     return variables
 
 
-def _stage_variables(variables: Mapping[str, str], texts: list[Path], stage: Path) -> None:
+def _fill_variables(variables: Mapping[str, str], texts: list[Path]) -> None:
+    """Quarto's own variables would not do: it runs any shortcode that a value holds, however that is escaped."""
     for path in texts:
-        if missing := set(_VARIABLE.findall(path.read_text("utf-8"))) - variables.keys():
+        text = path.read_text("utf-8")
+        if missing := set(_VARIABLE.findall(text)) - variables.keys():
             raise SelfReportError(f"{path.name} uses the variable {', '.join(sorted(missing))}, which nothing defines.")
-    escaped: dict[str, Any] = {name: _as_text(value) for name, value in variables.items()}
-    write_atomically(stage / "_variables.yml", json.dumps(escaped, indent=1, ensure_ascii=False))
+        write_atomically(path, _VARIABLE.sub(lambda match: _as_text(variables[match[1]]), text))
 
 
 def _as_text(value: object) -> str:
-    """Quarto parses each variable as a document, in which "1." or "(a)" would also open a list."""
-    return re.sub(r"[.)'%]", lambda match: f"&#{ord(match[0])};", escape_markdown(str(value))) or "&#8203;"
+    """At the start of a line, "1." or "(a)" would also open a list."""
+    return re.sub(r"[.()%=]", lambda match: f"&#{ord(match[0])};", escape_markdown(str(value))) or "&#8203;"
 
 
 def _run_quarto(stage: Path) -> str:

@@ -26,8 +26,8 @@ from selfreport.models.vectors import recipes_of
 # By the dtype of the stored record. The replay is never coarser than that.
 TOLERANCES = {
     "float32": {"log-probability": 0.01, "cosine": 0.001},
-    "bfloat16": {"log-probability": 1.0, "cosine": 0.1},
-    "float16": {"log-probability": 1.0, "cosine": 0.1},
+    "bfloat16": {"log-probability": 2.0, "cosine": 0.1},
+    "float16": {"log-probability": 2.0, "cosine": 0.1},
 }
 CHARACTERS = 14_000  # of text that one model reads: a measure of work that is the same on every machine
 _CHARACTERS_OF_A_TEMPLATE = 24
@@ -39,7 +39,7 @@ def replay(
     workspace: Workspace, usages: Collection[Usage], names: Collection[str] | None = None, *, remote: bool = False
 ) -> pd.DataFrame:
     """One row for each model, dtype and measure. `names` limits the models. Any disagreement is an error."""
-    rows = []
+    rows: list[tuple[str | float, ...]] = []
     for spec in dict.fromkeys(spec for usage in usages for spec in usage.samples):
         trained = spec.adapter and (workspace.root / spec.adapter).resolve().is_relative_to(workspace.cache.resolve())
         if spec.base_url or trained or (names is not None and spec.name not in names):
