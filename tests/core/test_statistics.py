@@ -1,0 +1,64 @@
+"""Intervals, and the verdicts that rest on them."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from selfreport.core.claims import above, below, between, within_tolerance
+from selfreport.core.statistics import Estimate, bootstrap, clustered_mean, clustered_rate, proportion
+
+
+def test_wilsons_interval_matches_the_textbook():
+    assert f"{proportion(81, 263):.4f}" == "0.3080 [0.2553, 0.3662]"
+    assert f"{proportion(0, 0):.2f}" == "not estimable"
+
+
+def test_clustered_intervals_cover_the_truth_where_naive_ones_do_not():
+    random, clusters = np.random.default_rng(0), np.repeat(np.arange(40), 5)
+    samples = [random.normal(size=40)[clusters] + 0.1 * random.normal(size=200) for _ in range(400)]
+
+    def coverage(units):
+        return np.mean([found.low < 0 < found.high for found in (clustered_mean(values, units) for values in samples)])
+
+    assert coverage(clusters) >= 0.89
+    assert coverage(np.arange(200)) < 0.75
+
+
+def test_missing_values_are_left_out_and_one_cluster_has_no_interval():
+    estimate = clustered_mean([1, 3, math.nan], ["a", "a", "b"])
+    assert (estimate.value, estimate.n) == (2, 1)
+    assert math.isnan(estimate.low)
+
+
+def test_no_successes_is_not_certainty():
+    estimate = clustered_rate(np.zeros(100), np.repeat(np.arange(10), 10))
+    assert estimate.value == 0
+    assert estimate.high == pytest.approx(proportion(0, 10).high)
+
+
+def test_the_general_bootstrap_agrees_with_the_mean_and_keeps_draws_apart():
+    frame = pd.DataFrame({"unit": np.repeat(list("abcdefgh"), 3), "value": np.random.default_rng(1).normal(size=24)})
+    general = bootstrap(frame, lambda rows: rows["value"].mean(), "unit", resamples=2000)
+    assert f"{general:.6f}" == f"{clustered_mean(frame['value'], frame['unit']):.6f}"
+    assert bootstrap(frame, lambda rows: rows["unit"].nunique(), "unit", resamples=20) == Estimate(8, 8, 8, 8)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "verdicts"),
+    [
+        (Estimate(0.5, 0.1, 0.9), ("consistent", "differs", "consistent")),
+        (Estimate(0.5, -0.1, 1.1), ("inconclusive",) * 3),
+        (Estimate(0.5, 0, 1), ("inconclusive",) * 3),
+        (Estimate(-3, -4, -2), ("differs", "consistent", "differs")),
+        (Estimate(0.5), ("inconclusive",) * 3),
+    ],
+)
+def test_a_verdict_needs_the_whole_interval(estimate, verdicts):
+    assert (above(estimate), below(estimate), between(estimate, -1, 1)) == verdicts
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(0.551, "reproduced"), (0.552, "differs"), (math.nan, "inconclusive")])
+def test_a_tolerance_includes_its_edge(value, verdict):
+    assert within_tolerance("denial.branch_denier_themed", Estimate(value)) == verdict

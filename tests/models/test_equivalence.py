@@ -1,0 +1,67 @@
+"""The fast path, the plain path and a one-trial forward hook give the same results in float32."""
+
+import numpy as np
+import pytest
+from hook_oracle import Oracle, mixed_trials
+from tiny_models import SMOL, records_of, save_tiny
+
+from selfreport.core.identity import ModelSpec
+from selfreport.core.trials import Generate, Read, Score, Trial
+from selfreport.models.hub import resolve
+from selfreport.models.open_weights import OpenModel
+
+
+def expected_values(oracle, trial, record):
+    readout = trial.readout
+    if isinstance(readout, Generate):
+        log_probs, greedy = oracle.token_log_probs(trial, record.token_ids)
+        assert list(record.token_ids) == greedy
+        assert len(greedy) == readout.max_tokens or greedy[-1] in oracle.stop_tokens
+        return log_probs
+    if isinstance(readout, Read):
+        span = oracle.encoder.locate(trial.prompt, readout.span)
+        activations = oracle.forward(trial)[1][span.start : span.stop, list(readout.layers)].numpy()
+        return activations if readout.per_token else activations.mean(0)
+    if readout.divergence:
+        injected, plain = oracle.forward(trial)[0][0], oracle.forward(Trial(trial.prompt, readout))[0][0]
+        assert record.details["kl"] == pytest.approx(float(injected.exp() @ (injected - plain)), abs=1e-3)
+        assert record.details["top"][0][0] == oracle.encoder.piece(int(injected.argmax()))
+    return [oracle.token_log_probs(trial, oracle.encoder.continuation(each))[0].sum() for each in readout.candidates]
+
+
+def check_paths(spec, expected_path, *, per_token=False):
+    model = OpenModel(spec)
+    trials = mixed_trials(model.facts.layers)
+    records = records_of(model, trials)
+    assert model.runtime["path"] == expected_path
+    plain = records_of(OpenModel(spec, fast=False), trials) if expected_path == "fast" else records
+    oracle = Oracle(model)
+    for trial, record, other in zip(trials, records, plain, strict=True):
+        expected = expected_values(oracle, trial, record)
+        tolerance = 1e-3 * (max(1, np.abs(expected).max()) if isinstance(trial.readout, Read) else 1)
+        if per_token and isinstance(trial.readout, Score):
+            tolerance *= np.array([len(oracle.encoder.continuation(each)) for each in trial.readout.candidates])
+        for values in (record.values, other.values):
+            np.testing.assert_array_less(np.abs(values - expected), tolerance)
+        assert other.text == record.text
+
+
+@pytest.mark.parametrize("name", [SMOL, "openai-community/gpt2"])
+def test_real_weights(name):
+    check_paths(resolve(ModelSpec(name, dtype="float32")), "fast")
+
+
+def test_real_pythia_within_the_tolerance_for_each_token_of_a_sum():
+    # Its logits lie near 800, where float32 steps by 6e-5. Transformers differs from itself by up to 2e-3 on one
+    # log-probability when it uses its cache, so a sum of three cannot be held to 1e-3.
+    check_paths(resolve(ModelSpec("EleutherAI/pythia-160m", dtype="float32")), "fast", per_token=True)
+
+
+@pytest.mark.parametrize("architecture", ["qwen3", "olmo2", "gemma", "qwen3_moe"])
+def test_other_families_take_the_fast_path(architecture, tmp_path):
+    check_paths(save_tiny(tmp_path / "model", architecture), "fast")
+
+
+@pytest.mark.parametrize("architecture", ["gemma2", "gemma3_text", "mistral", "lfm2", "bloom"])
+def test_windows_caps_hybrids_and_alibi_take_the_plain_path(architecture, tmp_path):
+    check_paths(save_tiny(tmp_path / "model", architecture), "plain")
