@@ -28,7 +28,7 @@ lab: env ## Open the notebooks in JupyterLab
 	$(RUN) jupyter lab --notebook-dir=. --LabApp.default_url=/lab/tree/notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: env ## Run the tests
-	$(RUN) pytest
+	OMP_NUM_THREADS=1 $(RUN) pytest --numprocesses 2 --dist loadfile
 
 lint: env ## Check style, types and imports
 	$(RUN) ruff check .

@@ -14,6 +14,10 @@ dependencies:
   - huggingface_hub=1.32.0
   - safetensors=0.8.0
   - accelerate=1.13.0
+  - jinja2=3.1.6
+  - httpx=0.28.1
+  - packaging=26.3
+  - websocket-client=1.9.2
   # Analysis and figures
   - numpy=2.5.4
   - scipy=1.18.1
@@ -38,12 +42,15 @@ dependencies:
   - jupyter_client=8.10.0
   - ipykernel=7.4.0
   - ipywidgets=8.1.9
+  - nbclient=0.11.0
+  - traitlets=5.16.1
   - nbformat=5.11.1
   - papermill=2.7.0
   - quarto=1.9.38
   # Checks
   - pytest=9.1.1
   - hypothesis=6.170.1
+  - tornado=6.5.10
   - ruff=0.16.9
   - mypy=1.20.0
   - pip:
@@ -52,6 +59,9 @@ dependencies:
       - openai==3.76.1
       - pydantic==2.14.4
       - import-linter==2.18
+      - fastapi==0.168.4
+      - uvicorn==0.58.0
+      - pytest-xdist==3.9.0
       - playwright==1.66.1
       - types-psutil==7.2.2.20261217
       - types-PyYAML==6.0.12.20261223
