@@ -8,6 +8,8 @@ import pytest
 from tiny_models import records_of, tiny
 
 from selfreport import Generate, Lab, Prompt, Read, Score, Trial
+from selfreport.core.config import Config
+from selfreport.core.hashing import digest
 from selfreport.core.store import read_part
 from selfreport.models.open_weights import OpenModel
 
@@ -48,12 +50,19 @@ def test_stored_records_need_no_model_unless_the_run_is_fresh(monkeypatch):
         Lab("demo", model=tiny(), fresh=True).ask(tiny(), trials)
 
 
-def test_the_manifest_says_what_ran():
+class Instrument(Config):
+    question: str
+
+
+def test_the_manifest_says_what_ran(tmp_path):
     lab = Lab("demo", model=tiny(), seed=7)
+    (tmp_path / "instrument.yaml").write_text("question: Why?")
+    lab.load_instrument(Instrument, tmp_path / "instrument.yaml")
     lab.ask(tiny(), TRIALS[:1])
     manifest = manifest_of(lab)
     expected = {"revision": tiny().revision, "dtype": "float32", "path": "fast", "collected": 1}
     assert expected.items() <= manifest["models"][tiny().slug].items()
     assert manifest["models"][tiny().slug]["device"]
     assert manifest["seed"] == 7
+    assert manifest["instrument"] == {"name": "builtin", "hash": digest({"question": "Why?"})}
     assert {"python", "torch", "nnsight", "transformers"} <= manifest["versions"].keys()

@@ -58,6 +58,12 @@ def test_a_partial_run_cannot_write_the_committed_results(root):
         assert run.destination.tables.is_relative_to(root / "data" / "cache")
 
 
+def test_a_hosted_model_is_not_looked_up_on_the_hub(root, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("the hub was asked"))
+    write_notebook(root / "notebooks" / "03_hosted.ipynb", parameters=f"{PARAMETERS}base_url = None")
+    assert "served-model" in str(Run(model="served-model", extra={"base_url": "http://example.invalid/v1"}).output)
+
+
 @pytest.mark.parametrize(
     ("source", "kind", "message"),
     [

@@ -98,7 +98,8 @@ def execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
             stderr_file=sys.stderr,
             start_timeout=300,
             kernel_manager_class=_OwnKernel,
-            extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+            # The manager interrupts a kernel to shut it down, which a slow kernel would log as an error.
+            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
         )
     except papermill.PapermillExecutionError as error:
         place = _stopping_place(notebook, copy)

@@ -29,7 +29,7 @@ TOLERANCES = {
     "bfloat16": {"log-probability": 2.0, "cosine": 0.1},
     "float16": {"log-probability": 2.0, "cosine": 0.1},
 }
-CHARACTERS = 14_000  # of text that one model reads: a measure of work that is the same on every machine
+CHARACTERS = 10_000  # of text that one model reads: a measure of work that is the same on every machine
 _CHARACTERS_OF_A_TEMPLATE = 24
 
 Stored = tuple[Trial, Record]

@@ -50,10 +50,11 @@ class Run:
             "profile": profile, "model": model, "revision": revision, "instrument": instrument, "fresh": fresh,
             "remote": remote, "out": out,
         }  # fmt: skip
-        lab = Lab("pipeline", **shared)  # resolves the profile, models and destination as each notebook will
+        hosting = {name: value for name, value in (extra or {}).items() if name in ("base_url", "provider")}
+        lab = Lab("pipeline", **shared, **hosting)  # resolves the models and destination as each notebook will
         if (only or extra) and out is None:
             shared["out"] = f"{lab.results.destination.work.parent}-partial"
-            lab = Lab("pipeline", **shared)
+            lab = Lab("pipeline", **shared, **hosting)
         self._lab, self.workspace, self.destination = lab, lab.workspace, lab.results.destination
         self._fresh = fresh or lab.profile.fresh
 
