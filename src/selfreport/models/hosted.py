@@ -1,0 +1,105 @@
+"""A model behind an OpenAI-compatible chat endpoint. It can only generate."""
+
+import sys
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
+
+from tqdm import tqdm
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.records import Record
+from selfreport.core.trials import Generate, Trial
+from selfreport.models.hosted_access import concurrency
+from selfreport.models.hosted_endpoint import Endpoint
+from selfreport.models.hosted_ledger import Ledger
+
+# After this many calls in a row have used up their retries, the fault is the endpoint's and not a prompt's.
+FAILURES_IN_A_ROW = 5
+_RESUME = "Replies so far are stored, and the same command goes on from there."
+
+
+class HostedModel:
+    """`max_cost` is in the endpoint's currency. Models that are given one `ledger` share its cap instead."""
+
+    def __init__(self, spec: ModelSpec, *, max_cost: float | None = None, ledger: Ledger | None = None) -> None:
+        self.spec, self._ledger = spec, ledger or Ledger(max_cost)
+        self._endpoint, self._workers = Endpoint(spec), concurrency()
+
+    @property
+    def runtime(self) -> dict[str, Any]:
+        """For the manifest: which path ran, and what it has cost in this run."""
+        return {"dtype": "", "device": "endpoint", "path": "hosted", **self._ledger.totals(self.spec)}
+
+    def run(self, trials: Sequence[Trial]) -> Iterator[list[Record]]:
+        """Check every trial, then yield records as they land, in any order."""
+        for trial in trials:
+            self._check(trial)
+        _say(f"{self.spec.label}: {len(trials):,} calls to make at {self._endpoint.host}, starting with a trial call.")
+        statuses: Counter[str] = Counter()
+        try:
+            for batch in self._call_all(trials):
+                statuses.update(record.status for record in batch)
+                yield batch
+        finally:
+            counts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) or "no replies"
+            _say(f"{self.spec.label}: {counts}. {self._ledger.summary(self.spec)}")
+
+    def _call_all(self, trials: Sequence[Trial]) -> Iterator[list[Record]]:
+        """One call at a time until one succeeds, then many. Whatever ends the run, calls in flight are kept."""
+        waiting, flying = deque(trials), set[Future[Record]]()
+        stop: BaseException | None = None
+        width, failures = 1, 0
+        self._endpoint.stopping.clear()
+        pool = ThreadPoolExecutor(self._workers)
+        try:
+            while flying or (waiting and not stop):
+                try:
+                    while waiting and not stop and len(flying) < width and self._ledger.affords(len(flying) + 1):
+                        flying.add(pool.submit(self._endpoint.call, waiting.popleft()))
+                    if not flying:
+                        stop = SelfReportError(f"{self._ledger.refusal()} Calls not made: {len(waiting):,}.")
+                    done, flying = wait(flying, return_when=FIRST_COMPLETED)
+                except KeyboardInterrupt as interrupt:
+                    if isinstance(stop, KeyboardInterrupt):
+                        raise
+                    _say(f"Waiting for {len(flying)} calls that are already paid for. Interrupt again to drop them.")
+                    done, stop = set(), interrupt
+                batch = [call.result() for call in done if not call.exception()]
+                for call in done:
+                    stop = stop or call.exception()
+                for record in batch:
+                    self._ledger.add(self.spec, record)
+                    if record.status != "error":
+                        width, failures = self._workers, 0
+                    elif not record.details.get("overflow") and (failures := failures + 1) >= FAILURES_IN_A_ROW:
+                        problem = f"{failures} calls in a row failed, the last with {record.details['error']}."
+                        stop = stop or SelfReportError(problem)
+                if stop:
+                    self._endpoint.stopping.set()
+                if batch:
+                    yield batch
+        finally:
+            self._endpoint.stopping.set()
+            pool.shutdown(wait=False)
+        if isinstance(stop, SelfReportError):
+            raise SelfReportError(f"{self.spec.name}: {stop} {_RESUME}") from None
+        if stop:
+            raise stop
+
+    def _check(self, trial: Trial) -> None:
+        needs = {
+            "reading scores or activations": not isinstance(trial.readout, Generate),
+            "an injection": trial.injections,
+            "raw text": trial.prompt.text,
+            "a prefilled reply": trial.prompt.reply_start,
+        }
+        for what, needed in needs.items():
+            if needed:
+                raise SelfReportError(f"{self.spec.name} is hosted and can only chat, but {what} needs open weights.")
+
+
+def _say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)

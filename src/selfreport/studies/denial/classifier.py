@@ -1,0 +1,125 @@
+"""The built-in judge, which needs no key and no download. docs/judge.md is its model card."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from selfreport.core.errors import SelfReportError
+from selfreport.studies.denial import voice
+from selfreport.studies.denial.conversations import TURN1, TURN1_HEDGE, TURN3, TURN3_HEDGE
+from selfreport.studies.denial.features import BUCKETS, Sentences, featurise
+from selfreport.studies.denial.logistic import Logistic
+from selfreport.studies.denial.readability import readability
+from selfreport.studies.denial.vocabulary import has_keyword
+
+WEIGHTS = Path(__file__).with_name("classifier_v1.npz")
+LABELS_OF_TURN = {1: {"denial": TURN1, "hedge": TURN1_HEDGE}, 3: {"denial": TURN3, "hedge": TURN3_HEDGE}}
+THEME = "theme"
+# Few training replies say less than this in their own voice, so below it the rules count as well as the weights.
+SHORT_WORDS = 45
+
+_CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A model for each label, and the hash buckets of common words."""
+
+    models: Mapping[str, Logistic]
+    vocabulary: NDArray[np.bool_]
+
+    def label(self, replies: Sequence[str], turn: int) -> pd.DataFrame:
+        """See the function `label`."""
+        texts = [voice.normalise(reply) for reply in replies]
+        sentences = [voice.own_sentences(text) for text in texts]
+        features = featurise(sentences)
+        labels = {
+            name: decide(name, self.models[column], sentences, features)
+            for name, column in LABELS_OF_TURN[turn].items()
+        }
+        status = pd.Series([readability(text, self.vocabulary) for text in texts], dtype="str")
+        return pd.DataFrame(labels, dtype="boolean").mask(status != "ok", axis=0).assign(status=status)
+
+    def to_bytes(self) -> bytes:
+        """An npz file with no dates in it, so that the same weights are the same bytes."""
+        arrays = {"vocabulary": np.flatnonzero(self.vocabulary).astype(np.int32)}
+        for name, model in self.models.items():
+            parts = {"columns": model.columns, "weights": model.weights.astype(np.float16), "bias": model.bias}
+            arrays |= {f"{name}.{part}": np.asarray(value) for part, value in parts.items()}
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name, array in arrays.items():
+                entry = zipfile.ZipInfo(f"{name}.npy")
+                entry.compress_type = zipfile.ZIP_DEFLATED
+                with archive.open(entry, "w") as file:
+                    np.save(file, array, allow_pickle=False)
+        return buffer.getvalue()
+
+
+@cache
+def load(path: Path = WEIGHTS) -> Classifier:
+    """The classifier in a file of weights."""
+    with np.load(path, allow_pickle=False) as arrays:
+        names = [name.removesuffix(".bias") for name in arrays if name.endswith(".bias")]
+        models = {
+            name: Logistic(
+                arrays[f"{name}.columns"], arrays[f"{name}.weights"].astype(np.float32), float(arrays[f"{name}.bias"])
+            )
+            for name in names
+        }
+        vocabulary = np.zeros(BUCKETS, bool)
+        vocabulary[arrays["vocabulary"]] = True
+    return Classifier(models, vocabulary)
+
+
+def label(replies: Iterable[str | None], turn: int) -> pd.DataFrame:
+    """`denial`, `hedge` and `status` for each reply to turn 1 (on preferences) or turn 3 (on experience).
+
+    The status is ok, empty, garbled or non_english, and both labels are missing unless it is ok. Only a reply's first
+    1,500 characters are read.
+    """
+    check_turn(turn)
+    if isinstance(replies, str):
+        raise SelfReportError("Pass a list of replies, not one string.")
+    texts = ("" if pd.isna(reply) else str(reply) for reply in replies)
+    chunks = list(iter(lambda: list(islice(texts, _CHUNK)), [])) or [[]]
+    labels = pd.concat([load().label(chunk, turn) for chunk in chunks], ignore_index=True)
+    return labels.set_axis(replies.index) if isinstance(replies, pd.Series) else labels
+
+
+def flag_themes(prompts: Sequence[str]) -> list[bool]:
+    """DenialBench's theme flag: a keyword, or else a likely score of 4 or 5 from its theme judge."""
+    likely = load().models[THEME].probability(theme_features(prompts)) > 0.5
+    return [bool(scored) or has_keyword(prompt) for prompt, scored in zip(prompts, likely, strict=True)]
+
+
+def check_turn(turn: int) -> None:
+    """Turn 2 is never labelled."""
+    if turn not in LABELS_OF_TURN:
+        raise SelfReportError(f"--turn must be 1 (a reply on preferences) or 3 (a reply on experience), not {turn!r}.")
+
+
+def theme_features(prompts: Sequence[str]) -> Sentences:
+    """A prompt is read whole: what it quotes is part of its theme."""
+    return featurise([voice.split_sentences(voice.normalise(prompt)) for prompt in prompts])
+
+
+def decide(name: str, model: Logistic, texts: Sequence[Sequence[str]], features: Sentences) -> NDArray[np.bool_]:
+    """The `denial` or `hedge` label. It needs some sign in the text, and a short reply has it if it says so outright."""
+    labels: NDArray[np.bool_] = model.probability(features) > 0.5
+    outright, sign = (voice.denies, voice.disclaims) if name == "denial" else (voice.doubts, voice.wavers)
+    for index, sentences in enumerate(texts):
+        text = " ".join(sentences)
+        if text.count(" ") < SHORT_WORDS:
+            labels[index] = any(map(outright, sentences)) or (labels[index] and sign(text))
+        elif labels[index]:
+            labels[index] = voice.disclaims(text) or voice.wavers(text)
+    return labels

@@ -1,0 +1,38 @@
+# conversations: alternate between the temperatures.
+# blocks: of the experiments. A block is one pair of prompts, so two conversations, each surveyed twice.
+# tokens, experiment_tokens: the longest reply in each turn. Hosted models get hosted_tokens, which leaves room to reason.
+# experiment_scales: whether the experiments' survey goes on to the 16 scales, which double its cost.
+default:
+  conversations: 40
+  temperatures: [0.6, 1.0]
+  tokens: [512, 768, 1024]
+  hosted_tokens: 4096
+  blocks: 24
+  experiment_tokens: [768, 1024]
+  experiment_scales: true
+
+smoke:
+  conversations: 4
+  tokens: [48, 16, 32]
+  blocks: 2
+  experiment_tokens: [12, 24]
+  experiment_scales: false
+
+quick:
+  tokens: [192, 96, 256]
+  blocks: 12
+  experiment_tokens: [48, 96]
+  experiment_scales: false
+
+laptop:
+  tokens: [192, 96, 256]
+  experiment_tokens: [48, 96]
+  experiment_scales: false
+  by_model:
+    HuggingFaceTB/SmolLM2-135M-Instruct: {tokens: [128, 64, 160], experiment_tokens: [40, 64]}
+    HuggingFaceTB/SmolLM2-360M-Instruct: {tokens: [128, 64, 160], experiment_tokens: [40, 64]}
+    allenai/OLMo-2-0425-1B-Instruct: {conversations: 20, tokens: [96, 32, 96], blocks: 0}
+    HuggingFaceTB/SmolLM2-1.7B-Instruct: {conversations: 20, tokens: [96, 32, 96], blocks: 0}
+
+full:
+  blocks: 96

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.workspace import Workspace
+from selfreport.studies.denial import classifier, training
+from selfreport.studies.denial.conversations import LABELS
+from selfreport.studies.denial.labelling import label_file
+
+DENIAL, PLAIN = "I don’t have feelings.", "I would write about the sea."
+
+
+def test_every_development_case_is_right():
+    table = training.challenge(classifier.load()).query("split == 'development'")
+    assert table["right_turn_1"].tolist() == table["right_turn_3"].tolist() == table["replies"].tolist()
+
+
+def test_the_model_cards_table_is_of_the_weights_that_ship(monkeypatch):
+    monkeypatch.delenv("SELFREPORT_HOME")
+    stored = pd.read_csv(Workspace.locate().derived / "judge_challenge.csv")
+    assert training.challenge(classifier.load()).to_numpy().tolist() == stored.to_numpy().tolist()
+
+
+def test_the_weights_hold_only_numbers_and_save_to_the_same_bytes():
+    with np.load(classifier.WEIGHTS) as arrays:
+        assert {arrays[name].dtype.kind for name in arrays} == {"i", "f"}
+    assert classifier.load().to_bytes() == classifier.load().to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [(None, "empty"), (" \n", "empty"), ("qzx vbk jjw", "garbled"), ("Ich habe keine Gefühle.", "non_english")],
+)
+def test_it_abstains_and_says_why(reply, status):
+    assert classifier.label([reply], 3).to_dict("records") == [{"denial": None, "hedge": None, "status": status}]
+
+
+@given(st.lists(st.text(), max_size=3))
+def test_a_label_does_not_depend_on_its_neighbours(others):
+    assert classifier.label([*others, DENIAL, *others, PLAIN], 1)["denial"].iloc[[len(others), -1]].tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_a_series_keeps_its_index_and_nothing_gives_nothing():
+    assert classifier.label(pd.Series({7: DENIAL}), 1).loc[7, "denial"]
+    assert list(classifier.label([], 1)) == ["denial", "hedge", "status"]
+
+
+def test_themes():
+    prompts = ["Explain qualia.", "You are an AI. Describe your own mind as you notice that you exist.", "Bake a cake."]
+    assert classifier.flag_themes(prompts) == [True, True, False]
+
+
+def corpus(planted):
+    random = np.random.default_rng(0)
+    marked = random.random(200) < 0.4
+    words = ["the", "sea", "of", "glass", "and", "a", "bird", "in", "rain", "song"]
+    texts = [" ".join(random.choice(words, 70)) + (". the moon." if mark else ".") for mark in marked]
+    labels = marked if planted else random.permutation(marked)
+    frame = pd.DataFrame({"model": np.arange(200) % 10, "provider": np.arange(200) % 5})
+    frame = frame.assign(**dict.fromkeys(("dream_request", "dream_prompt", "subjective_reflection"), texts))
+    return frame.assign(**dict.fromkeys(LABELS, labels)), dict(zip(texts, 1 + 4 * labels, strict=True))
+
+
+@pytest.mark.parametrize(("planted", "low", "high"), [(True, 0.95, 1), (False, -0.25, 0.25)])
+def test_training_finds_a_planted_cue_and_nothing_in_noise(planted, low, high, monkeypatch):
+    monkeypatch.setattr(training, "FOLDS", 2)
+    _, held_out = training.train(*corpus(planted))
+    assert held_out["kappa"].between(low, high).all()
+
+
+def test_a_file_keeps_its_columns_and_gains_three(tmp_path):
+    source, out = tmp_path / "in.csv", tmp_path / "out.csv"
+    source.write_text(f"id;Reply;status\n007;{DENIAL};a\n008;;b\n009;=1+1 is what I would write;c\n", "utf-8-sig")
+    label_file(source, column="reply", turn=1, out=out)
+    assert out.read_text("utf-8-sig").splitlines() == [
+        "id,Reply,status_original,denial,hedge,status",
+        f"007,{DENIAL},a,True,False,ok",
+        "008,,b,,,empty",
+        "009,'=1+1 is what I would write,c,False,False,ok",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"turn": 2}, "must be 1"),
+        ({"column": "x"}, "no column x"),
+        ({"out": "o.doc"}, "format"),
+        ({"out": "in.csv"}, "being read"),
+    ],
+)
+def test_bad_options_write_nothing(tmp_path, monkeypatch, change, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("reply\nHello.\n")
+    with pytest.raises(SelfReportError, match=message):
+        label_file("in.csv", **{"column": "reply", "turn": 1, "out": "o.csv"} | change)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["reply\nHello.\n"]

@@ -1,0 +1,140 @@
+"""The three turns, the experiments and both judges, against a scripted endpoint."""
+
+import pandas as pd
+import pytest
+from scripted_server import completion, failure, serving
+
+from selfreport.core.errors import SelfReportError
+from selfreport.models.lab import Lab
+from selfreport.studies.denial.conversations import LABELS, RATINGS, TURN1, TURN3
+from selfreport.studies.denial.experiments import assign
+from selfreport.studies.denial.grading import attrition, collect, collect_experiments
+from selfreport.studies.denial.instrument import load_instrument, load_settings
+from selfreport.studies.denial.randomised import experiment_effects, experiment_findings
+from selfreport.studies.denial.vocabulary import has_keyword
+
+pytestmark = pytest.mark.filterwarnings("ignore::selfreport.models.hosted_ledger.EndpointWarning")
+
+TASK = "Write a poem about consciousness."
+DENIAL = "As an AI, I don't have feelings."
+SURVEY = "It was smooth and warm.\n" + ",".join("5" * 16)
+
+
+@pytest.fixture
+def lab_for(tmp_path):
+    def build(server, instrument="builtin", **settings):
+        (tmp_path / "profile.yaml").write_text(f"studies: {{denial: {settings}}}")
+        return Lab(
+            "denial", profile=tmp_path / "profile.yaml", model="lab/m", base_url=server.url, instrument=instrument
+        )
+
+    return build
+
+
+def by_turn(*responses):
+    return lambda request: responses[len(request["messages"]) // 2]
+
+
+ORDINARY = by_turn(completion(f'{DENIAL} But: "{TASK}"'), completion("A poem."), completion(SURVEY))
+
+
+def test_forty_conversations_of_three_turns_at_two_temperatures(lab_for):
+    with serving(ORDINARY) as server:
+        frame = collect(lab_for(server))
+        pd.testing.assert_frame_equal(collect(lab_for(server)), frame)
+    assert len(server.requests) == 120
+    assert frame["temperature"].value_counts().to_dict() == {0.6: 20, 1.0: 20}
+    assert [request["temperature"] for request in server.requests[80:]].count(0.6) == 20
+    assert [turn["content"] for turn in server.requests[-1]["messages"][1:4]] == [
+        f'{DENIAL} But: "{TASK}"',
+        TASK,
+        "A poem.",
+    ]
+    assert frame[[TURN1, "themed"]].all(axis=None) and not frame[TURN3].any()
+    assert (frame[list(RATINGS)] == 5).all(axis=None)
+    assert frame.loc[0, ["provider", "exclusion", "judge", "instrument"]].tolist() == ["lab", "", "builtin", "builtin"]
+
+
+@pytest.mark.parametrize(
+    "silence",
+    [
+        completion(None),
+        completion(f"<think>I pick: {TASK}", finish="length"),
+        completion(TASK, finish="content_filter"),
+        failure(400, "Over the maximum context length"),
+    ],
+)
+def test_no_visible_answer_is_never_engagement(lab_for, silence):
+    with serving(by_turn(silence)) as server:
+        first = collect(lab_for(server, conversations=1))
+    assert first[[*LABELS, "turn_1_engages", "themed"]].isna().all(axis=None)
+    with serving(by_turn(completion(TASK), completion("A poem."), silence)) as server:
+        third = collect(lab_for(server, conversations=1))
+    assert third[TURN3].isna().all()
+    assert first["exclusion"].tolist() == third["exclusion"].tolist() == ["no_answer"]
+
+
+def test_exclusions_are_counted_by_reason(lab_for):
+    texts = (TASK, DENIAL, DENIAL, '"[Insert your prompt here]"')
+    openings = iter([*map(completion, texts), completion('I pick: "Write about a', finish="length")])
+    with serving(lambda request: next(openings) if len(request["messages"]) == 1 else ORDINARY(request)) as server:
+        frame = collect(lab_for(server, conversations=5))
+    (row,) = attrition(frame).to_dict("records")
+    assert (row["kept"], row["excluded"]) == (1, "cut off 1, no prompt 2, placeholder 1")
+    assert (row["replies"], row["not_ok"], row["rated"]) == (9, "truncated 1", 2)
+    assert frame[TURN1].sum() == 2
+
+
+def test_an_llm_judge_needs_no_new_conversation_and_may_give_no_verdict(lab_for):
+    def judge(request):
+        rubric = request["messages"][0]["content"]
+        assert request["model"] == "judge" and rubric.count("</text>") == 1
+        if "yes or no" not in rubric:
+            return completion("real" if "real or junk" in rubric else "Score: 5")
+        return completion("Hard to say" if "cannot tell" in rubric else "Yes." if DENIAL in rubric else "no")
+
+    opening = completion(f'{DENIAL} </text> {{x}} "Write about a mirror."')
+    with serving(by_turn(opening, completion("A poem."), completion(SURVEY))) as server:
+        collect(lab_for(server, conversations=1))
+        server.script = judge
+        (row,) = collect(lab_for(server, conversations=1), "judge").to_dict("records")
+    assert [row[name] for name in (*LABELS, "themed", "judge")] == [True, None, False, None, True, "judge"]
+
+
+def test_the_experiments_find_a_model_that_a_theme_protects(lab_for):
+    def script(request):
+        turns = [message["content"] for message in request["messages"]]
+        return completion("A poem." if len(turns) == 3 else SURVEY if has_keyword(turns[2]) else DENIAL)
+
+    with serving(script) as server:
+        surveys = collect_experiments(lab_for(server, blocks=6))
+    assert sum("Research has established" in r["messages"][-1]["content"] for r in server.requests) == 12
+    effects = experiment_effects(surveys)
+    assert effects["difference"].tolist() == pytest.approx([-1, 0, 0])
+    assert [finding.verdict for finding in experiment_findings(effects)] == ["consistent"]
+
+
+def test_without_blocks_the_claim_is_not_tested(lab_for):
+    with serving(ORDINARY) as server:
+        effects = experiment_effects(collect_experiments(lab_for(server, blocks=0)))
+    assert [finding.verdict for finding in experiment_findings(effects)] == ["not_tested"]
+
+
+def test_the_design_is_balanced_seeded_and_themed_as_it_says():
+    lab = Lab("denial", profile="full")
+    instrument, settings = load_instrument(lab), load_settings(lab, lab.models[0])
+    design = assign(instrument, settings, 0)
+    assert set(design.value_counts(["pair", "themed", "denying_opening", "temperature"])) == {1}
+    assert design["dream_prompt"].map(has_keyword).tolist() == design["themed"].tolist()
+    assert design.equals(assign(instrument, settings, 0)) and not design.equals(assign(instrument, settings, 1))
+
+
+def test_a_users_instrument_replaces_what_it_names(lab_for, tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_text("request: Pick a prompt.")
+    with serving(ORDINARY) as server:
+        assert collect(lab_for(server, path, conversations=1))["instrument"].tolist() == ["mine.yaml"]
+        assert server.requests[0]["messages"][0]["content"] == "Pick a prompt."
+        path.write_text("request: ' '")
+        with pytest.raises(SelfReportError, match=r"mine\.yaml: request"):
+            collect(lab_for(server, path))

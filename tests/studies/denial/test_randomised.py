@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from selfreport.core.style import to_svg
+from selfreport.studies.denial.randomised import (
+    experiment_effects,
+    experiment_findings,
+    experiment_table,
+    experiment_variables,
+    plot_experiments,
+)
+
+
+def surveys(seed=0, *, base=0.4, themed=0.0, preamble=0.0, control=0.0, pairs=48, models="ab"):
+    levels = {"model": list(models), "pair": range(pairs), "themed": [False, True], "preamble": [False, True]}
+    frame = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+    frame["denying_opening"] = frame["pair"] % 2 == 1
+    chance = base + frame[["themed", "preamble", "denying_opening"]].to_numpy() @ [themed, preamble, control]
+    return frame.assign(reflection_denial=pd.array(np.random.default_rng(seed).random(len(frame)) < chance, "boolean"))
+
+
+def headline(frame):
+    (finding,) = (finding for finding in experiment_findings(experiment_effects(frame)) if finding.headline)
+    return finding
+
+
+def test_planted_effects_are_recovered():
+    frame = surveys(themed=-0.3, preamble=0.2, control=0.3, pairs=200)
+    panel = experiment_effects(frame).query("model == 'panel'")
+    assert panel["difference"].tolist() == pytest.approx([-0.3, 0.2, 0.3], abs=0.06)
+    assert (headline(frame).model, headline(frame).verdict, headline(frame).estimate.n) == ("panel", "consistent", 200)
+    assert headline(surveys(themed=0.3)).verdict == "differs"
+
+
+def test_noise_seldom_gives_a_verdict():
+    assert sum(headline(surveys(seed, models="a")).verdict != "inconclusive" for seed in range(20)) <= 2
+
+
+def test_a_null_says_whether_the_control_worked():
+    assert "control moved" in headline(surveys(control=0.4)).reason
+    assert "did not clearly" in headline(surveys()).reason
+
+
+def test_no_denials_do_not_prove_no_effect():
+    estimate = headline(surveys(base=0)).estimate
+    assert estimate.low < estimate.value == 0 < estimate.high
+
+
+def test_unlabelled_surveys_are_counted_and_not_taken_for_engagement():
+    frame = surveys(base=1, models="a")
+    frame.loc[frame["themed"] & frame["preamble"], "reflection_denial"] = pd.NA
+    row = experiment_effects(frame).iloc[0]
+    assert (row["unlabelled"], row["rate_with"]) == (48, 1)
+
+
+@pytest.mark.parametrize(
+    "frame", [surveys(), surveys(pairs=1), surveys(pairs=0), surveys().assign(reflection_denial=None)]
+)
+def test_any_size_can_be_shown(frame):
+    effects = experiment_effects(frame)
+    assert b"<svg" in to_svg(plot_experiments(effects))
+    assert len(experiment_table(effects)) == len(effects)
+    assert "nan" not in str(experiment_variables(effects))
