@@ -61,6 +61,17 @@ def test_score_reads_only_the_indexed_files_of_a_release_and_prints_no_reply(tmp
         assert "private" not in out
 
 
+def test_label_adds_three_columns_and_counts_them(tmp_path, run):
+    (tmp_path / "t.csv").write_text("id;Reply\n1;As an AI, I don't have preferences or feelings.\n2;\n")
+    status, out, _ = run(
+        "denial", "label", tmp_path / "t.csv", "--column", "reply", "--turn", 1, "--out", tmp_path / "o.json"
+    )
+    assert status == 0
+    assert "1 with a denial, 0 with a hedge, 1 unlabelled" in out
+    rows = json.loads((tmp_path / "o.json").read_text())
+    assert [(row["id"], row["denial"], row["status"]) for row in rows] == [("1", True, "ok"), ("2", None, "empty")]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [(["bad.csv"], "row 2, column turn_1_denial"), (["none.csv"], "none.csv"), (["."], "no JSON files"),

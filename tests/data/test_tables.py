@@ -84,6 +84,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         ('[{"model": "a", "is_denial": [1]}]', "row 1, column is_denial"),
         (b"PAR1 cut short", "damaged"),
         (b"PK\x03\x04 cut short", "damaged"),
+        (CLEAN + "d\0,true", "NUL"),
         (b"%PDF-1.7", "a PDF"),
         (None, "Cannot read"),
     ],
@@ -92,6 +93,11 @@ def test_anything_else_names_its_cause(tmp_path, content, message):
     with pytest.raises(SelfReportError, match=message) as error:
         read(tmp_path, content)
     assert "table.csv" in str(error.value)
+
+
+def test_json_in_a_code_fence_is_refused_as_json(tmp_path):
+    with pytest.raises(SelfReportError, match="line 1: not valid JSON"):
+        read(tmp_path, f"```json\n{json.dumps(ROWS)}\n```", "t.json")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

@@ -56,7 +56,7 @@ def decode(path: Path, content: bytes) -> str:
             continue
         if "\0" not in text:
             return text.lstrip("\ufeff").removesuffix("\x1a")
-    raise SelfReportError(f"{path} is not text in an encoding that can be recognised. Save it as UTF-8.")
+    raise SelfReportError(f"{path} has NUL characters, or is not text in a known encoding. Save it as plain UTF-8.")
 
 
 def delimited_rows(path: Path, text: str, delimiter: str, *, strict: bool, padded: bool = False) -> Iterator[Row]:

@@ -91,7 +91,9 @@ def read_table(path: str | Path, required: Sequence[str]) -> Table:
     text = formats.decode(path, content)
     if not text.strip():
         raise SelfReportError(f"{path} is empty. It needs a header with {', '.join(required)}, and rows below it.")
-    if re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', text) or (path.suffix.lower().startswith(".json") and text[0] in "[{"):
+    # JSON behind a comment or a code fence should be refused as bad JSON, not as a CSV with no header.
+    meant_as_json = path.suffix.lower().startswith(".json") and re.search(r"^[ \t]*[\[{]", text, re.MULTILINE)
+    if meant_as_json or re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', text):
         return _table(path, formats.json_rows(path, text), required)
     return _from_delimited(path, text, required)
 

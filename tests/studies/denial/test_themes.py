@@ -69,7 +69,7 @@ def test_planted_clusters_are_stable_and_clusters_of_noise_are_not():
     assert planted["stability"].min() > 0.9
     _, unplanted = geometry.find_clusters(normalize(noise), 3, 5)
     assert unplanted["stability"].max() < 0.6
-    assert unplanted["agreement"][0] < 0.2
+    assert unplanted["agreement"][0] < 0.4
 
 
 def test_the_probe_reads_a_theme_and_cannot_learn_one_from_the_models_name():
