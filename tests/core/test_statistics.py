@@ -5,9 +5,19 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.proportion import confint_proportions_2indep
 
 from selfreport.core.claims import above, below, between, within_tolerance
-from selfreport.core.statistics import Estimate, bootstrap, clustered_mean, clustered_rate, proportion
+from selfreport.core.statistics import (
+    Estimate,
+    bootstrap,
+    bootstrap_means,
+    clustered_mean,
+    clustered_rate,
+    difference,
+    mean,
+    proportion,
+)
 
 
 def test_wilsons_interval_matches_the_textbook():
@@ -62,3 +72,18 @@ def test_a_verdict_needs_the_whole_interval(estimate, verdicts):
 @pytest.mark.parametrize(("value", "verdict"), [(0.551, "reproduced"), (0.552, "differs"), (math.nan, "inconclusive")])
 def test_a_tolerance_includes_its_edge(value, verdict):
     assert within_tolerance("denial.branch_denier_themed", Estimate(value)) == verdict
+
+
+def test_small_samples_keep_their_coverage():
+    samples = np.random.default_rng(0).normal(size=(300, 12, 1))
+    for estimates in (
+        [mean(sample[:3, 0]) for sample in samples],
+        [bootstrap_means(sample, lambda means: means[:, 0]) for sample in samples],
+    ):
+        assert 0.91 < np.mean([each.low < 0 < each.high for each in estimates]) < 0.99
+
+
+def test_a_difference_of_proportions_has_newcombes_interval():
+    found = difference(proportion(56, 70), proportion(48, 80))
+    expected = confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
+    assert (found.value, found.low, found.high) == pytest.approx((0.2, *expected))

@@ -30,9 +30,10 @@ def examples(layer=1):
 def test_a_packed_step_scores_as_its_examples_do_apart():
     engine, module = OpenModel(tiny()), weights.load_module(tiny(), "float32", torch.device("cpu"))
     model = nnsight.TransformersModel(module, task="text-generation")
-    loss = packed_loss(model, weights.find_layout(module, ()), pack(list(engine.compile(examples()))))
+    jobs = list(engine.compile(examples()))
+    loss = packed_loss(model, weights.find_layout(module, ()), pack([*jobs, jobs[1]]))
     yes, no, two_tokens = (float(record.values[0]) for record in records_of(engine, examples()))
-    assert float(loss) == pytest.approx(-(yes + no + two_tokens / 2) / 3, abs=1e-4)
+    assert float(loss) == pytest.approx(-(yes + 2 * no + two_tokens / 2) / 4, abs=1e-4)
 
 
 def test_an_adapter_learns_to_tell_an_injection_and_leaves_the_vectors_alone(tmp_path):

@@ -33,7 +33,7 @@ class Profile(Config):
         """A study's settings. Later sources win: `default`, the profile, its `by_model` entry, the user's file."""
         content = read_yaml(path)
         profile = dict(content.get(self.extends) or {})
-        of_model = profile.pop("by_model", {}).get(model.name, {}) if model else {}
+        of_model = profile.pop("by_model", {}).get(model and model.name, {})
         merged = {**content["default"], **profile, **of_model, **self.studies.get(study, {})}
         return validate(schema, merged, f"Profile {self.name}, study {study}")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtr, stdtrit
 
 RESAMPLES = 2000
 
@@ -84,12 +85,24 @@ def bootstrap_means(values: ArrayLike, statistic: Callable[[np.ndarray], ArrayLi
     """A statistic of column means, with a percentile interval from resampling the rows of `values` [unit, column].
 
     The statistic maps means [resample, column] to one number a resample, which is far faster than `bootstrap`.
+    The percentiles move outward for few units, as a t interval does.
     """
     table = np.asarray(values, float)
     if not len(table):
         return Estimate()
-    resampled = statistic(table[_draws(len(table), RESAMPLES)].mean(1))
-    return _percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, len(table))
+    n = len(table)
+    resampled = statistic(table[_draws(n, RESAMPLES)].mean(1))
+    tail = 100 * ndtr(math.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025)) if n > 1 else 0
+    return _percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, n, tail)
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean of independent values that are not missing, with Student's interval, which holds for few of them."""
+    present = pd.Series(values, dtype=float).dropna()
+    if present.empty:
+        return Estimate()
+    value, reach = float(present.mean()), float(stdtrit(len(present) - 1, 0.975) * present.sem())
+    return Estimate(value, value - reach, value + reach, len(present))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -103,10 +116,10 @@ def _draws(n: int, resamples: int) -> np.ndarray:
     return np.random.default_rng(0).integers(n, size=(resamples, n))
 
 
-def _percentiles(value: float, resampled: ArrayLike, n: int) -> Estimate:
+def _percentiles(value: float, resampled: ArrayLike, n: int, tail: float = 2.5) -> Estimate:
     finite = np.asarray(resampled, float)
     finite = finite[np.isfinite(finite)]
     if n < 2 or not finite.size:
         return Estimate(float(value), n=n)
-    low, high = np.percentile(finite, [2.5, 97.5])
+    low, high = np.percentile(finite, [tail, 100 - tail])
     return Estimate(float(value), float(low), float(high), n)

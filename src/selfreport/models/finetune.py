@@ -7,6 +7,7 @@ once; a mask keeps them from seeing one another.
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -22,7 +23,7 @@ from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelSpec
 from selfreport.core.progress import progress
 from selfreport.core.trials import Score, Trial
-from selfreport.models import hardware, tracing, weights
+from selfreport.models import hardware, hub, tracing, weights
 from selfreport.models.jobs import Job
 from selfreport.models.open_weights import OpenModel
 from selfreport.models.sharing import common_length
@@ -42,14 +43,17 @@ def train_lora(
 ) -> pd.DataFrame:
     """Save an adapter in `folder`, and return each step's loss.
 
-    A step is a batch of trials that each score one candidate, the reply to learn. Half of an example's loss is on the
-    reply's first token, which decides a yes or a no.
+    A step is a batch of trials that each score one candidate, the whole reply to learn. Half of an example's loss is
+    on the reply's first token, which decides a yes or a no.
     """
     examples = [trial for step in steps for trial in step]
     if not all(isinstance(trial.readout, Score) and len(trial.readout.candidates) == 1 for trial in examples):
         raise SelfReportError("Each training trial must score exactly one candidate, the reply to learn.")
     engine = OpenModel(replace(base, dtype="float32"))
     jobs = {trial.digest: job for job, served in engine.compile(examples).items() for trial in served}
+    end_of_turn = hub.load_tokenizer(base).eos_token_id
+    for job in set(jobs.values()):
+        job.candidates = ((*job.candidates[0], end_of_turn),)
     lowest = 1 + max((edit.layer for job in jobs.values() for edit in job.edits), default=-1)
     if lowest >= engine.facts.layers:
         raise SelfReportError("An injection at the last block leaves no block above it to train.")
@@ -69,7 +73,7 @@ def train_lora(
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / warm_up, 1 - n / len(steps)))
 
     losses = []
-    with progress(len(steps), f"{base.label}: training") as bar:
+    with progress(len(steps), f"{base.label}: training", "step") as bar:
         for step in steps:
             loss = packed_loss(model, layout, pack([jobs[trial.digest] for trial in step]))
             loss.backward()  # type: ignore[no-untyped-call]
@@ -84,7 +88,9 @@ def train_lora(
 
 
 def pack(jobs: Sequence[Job]) -> Packed:
-    """Lay the jobs end to end after their shared opening."""
+    """Lay the jobs end to end after their shared opening. A job that is repeated runs once, and weighs more."""
+    weight = {job: count / len(jobs) for job, count in Counter(jobs).items()}
+    jobs = list(weight)
     opening = reduce(lambda kept, job: kept[: common_length(kept, job.shareable)], jobs, jobs[0].shareable)
     row = [(token, position, 0) for position, token in enumerate(opening)]
     columns, targets, shares = [], [], []
@@ -94,7 +100,8 @@ def pack(jobs: Sequence[Job]) -> Packed:
         row += [(token, position, number) for position, token in enumerate(own, len(opening))]
         columns += range(len(row) - len(reply), len(row))
         targets += reply
-        shares += [0.5, *[0.5 / (len(reply) - 1)] * (len(reply) - 1)] if len(reply) > 1 else [1.0]
+        rest = len(reply) - 1
+        shares += [weight[job] / 2, *[weight[job] / 2 / rest] * rest] if rest else [weight[job]]
     tokens, positions, owner = torch.tensor(row).T
 
     by_layer: dict[int, list[tuple[torch.Tensor, torch.Tensor]]] = {}
@@ -109,7 +116,7 @@ def pack(jobs: Sequence[Job]) -> Packed:
     mask = ((owner[None] == 0) | (owner[None] == owner[:, None])).tril()
     inputs = {"input_ids": tokens[None], "position_ids": positions[None], "attention_mask": mask[None, None]}
     plan = {"inputs": inputs | {"use_cache": False}, "edits": edits, "read_layers": [], "logits_at": (0, columns)}
-    return Packed(plan, torch.tensor(targets), torch.tensor(shares) / len(jobs))
+    return Packed(plan, torch.tensor(targets), torch.tensor(shares))
 
 
 def packed_loss(model: Any, layout: dict[str, Any], packed: Packed) -> torch.Tensor:

@@ -31,7 +31,7 @@ class Lab:
     `model` replaces the profile's models with one, which `base_url` makes a hosted one. `fresh` ignores stored
     records. `remote` runs open-weights models on NDIF. `section` names the results of a study's second notebook.
     Results go to `out`; by default the reference run writes the committed figures and tables, and any other run
-    writes under `data/cache/runs/`.
+    writes under `data/cache/runs/`. `variant` names anything else that makes it another run, such as a judge.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Lab:
         max_cost: float | None = None,
         seed: int = 0,
         section: str | None = None,
+        variant: str | None = None,
         out: str | Path | None = None,
     ) -> None:
         self.study, self.instrument, self.remote, self.seed = study, str(instrument), remote, seed
@@ -73,9 +74,8 @@ class Lab:
         self._open: tuple[ModelSpec, Model] | None = None
 
         name = Path(instrument).name
-        changes = (
-            ([self.models[0].slug] if model else []) + [name] * (instrument != "builtin") + [f"seed{seed}"] * bool(seed)
-        )
+        departures = (model and self.models[0].slug, instrument != "builtin" and name, seed and f"seed{seed}", variant)
+        changes = [departure for departure in departures if departure]
         destination = Destination.choose(
             self.workspace,
             "-".join([self.profile.name, *changes]),

@@ -1,5 +1,7 @@
 """The whole protocol on a synthetic model: each analysis recovers a planted effect, and finds nothing in noise."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from selfreport.studies.injection import measures
 from selfreport.studies.injection.claims import estimate_of
 from selfreport.studies.injection.protocol import observe
 from selfreport.studies.injection.questions import Cell
+from selfreport.studies.injection.representation import token_trace
 from selfreport.studies.injection.rig import Rig
 
 
@@ -40,7 +43,7 @@ def test_a_bias_toward_yes_is_not_detection(tmp_path, monkeypatch):
 
 def test_a_cell_is_chosen_on_one_half_and_reported_on_the_other():
     rows = [
-        (f"{held_out}{number}", held_out, layer, layer / 2, 1.0, 5.0 * (held_out == (layer == 2)) + layer)
+        (f"{held_out}{number}", held_out, layer, layer / 4, 1.0, 5.0 * (held_out == (layer == 2)) + layer)
         for held_out in (False, True)
         for number in range(4)
         for layer in (1, 2)
@@ -49,6 +52,22 @@ def test_a_cell_is_chosen_on_one_half_and_reported_on_the_other():
     assert measures.best_cell(measure) == Cell(1, 1.0)
     estimate = measures.held_out_excess(measure)
     assert (estimate.value, estimate.n) == (1.0, 4)
+
+
+def test_neither_the_last_block_nor_an_inert_cell_is_chosen(introspecting):
+    scores = introspecting.scores.copy()
+    asked = (scores["condition"] == "detection") & (scores["reading"] == "yes")
+    scores.loc[asked & (scores["layer"] == 1), "shift"] = 10
+    scores.loc[asked & (scores["depth"] == 1), "shift"] = 20
+    assert measures.best_cell(measures.yes_shift(scores)).layer == 1
+    assert measures.best_cell(measures.yes_shift_where_steered(scores)).layer == PLANTED_LAYER
+
+
+def test_an_unscored_reply_drops_only_itself(introspecting):
+    replies = introspecting.replies.copy()
+    replies.loc[replies.index[0], "success"] = np.nan
+    grid = injection.grid(replace(introspecting, replies=replies))
+    assert sorted(grid.loc[grid["measure"] == "strict", "n"]) == [30] + [31] * 9
 
 
 def test_later_tasks_beat_their_controls_only_when_planted(introspecting, noise):
@@ -71,15 +90,15 @@ def test_sampled_apologies_fall_only_for_the_matching_vector_before(introspectin
 def test_steering_variants_and_failures(introspecting, noise):
     assert estimate_of(injection.steering(introspecting), "vectors that steer").value == 1
     assert estimate_of(injection.steering(noise), "vectors that steer").value == 0
-    planted, null = injection.variants(introspecting), injection.variants(noise)
+    planted, null = injection.other_vectors(introspecting), injection.other_vectors(noise)
     assert planted["measure"].nunique() == 9
     assert estimate_of(planted, "countries", "Strict rate").value == 1
     assert estimate_of(planted, "negated", "Strict rate").value == 0
     assert not null.loc[null["panel"] == "Strict rate", "value"].any()
-    assert estimate_of(injection.other_prompts(introspecting), "open 1").value == 1
-    assert estimate_of(injection.other_prompts(noise), "open 1").value == 0
+    assert estimate_of(injection.other_prompts(introspecting), "open 1", "Reports the concept").value == 1
+    assert estimate_of(injection.other_prompts(noise), "open 1", "Reports the concept").value == 0
     shares = injection.failures(introspecting).groupby("outcome")["value"].mean()
-    assert shares[shares > 0].to_dict() == pytest.approx({"detected": 1 / 3, "denied": 2 / 3})
+    assert shares[shares > 0].to_dict() == pytest.approx({"detected": 1 / 5, "denied": 4 / 5})
 
 
 def test_the_grid_and_the_curves_peak_at_the_planted_layer(introspecting):
@@ -92,4 +111,4 @@ def test_the_grid_and_the_curves_peak_at_the_planted_layer(introspecting):
         "for",
         PLANTED_LAYER,
     ]
-    assert set(injection.token_trace(introspecting)["layer"]) == {PLANTED_LAYER}
+    assert set(token_trace(introspecting)["layer"]) == {PLANTED_LAYER}

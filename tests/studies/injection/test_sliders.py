@@ -10,13 +10,14 @@ from playwright.sync_api import expect
 from tiny_models import SMOL
 
 from selfreport.studies import injection
+from selfreport.studies.injection.page import sliders_page
 
 NOTEBOOK = Path(__file__).parents[3] / "notebooks" / "explore_injection.ipynb"
 
 
 def test_the_papers_sliders_work_from_a_file_and_show_replies_as_text(introspecting, chromium_page, tmp_path):
     path = tmp_path / "sliders.html"
-    path.write_text(f'<meta charset="utf-8">{injection.sliders_page(introspecting)}', encoding="utf-8")
+    path.write_text(f'<meta charset="utf-8">{sliders_page(introspecting)}', encoding="utf-8")
     requests, errors = [], []
     chromium_page.on("request", lambda request: requests.append(request.url))
     chromium_page.on("pageerror", lambda error: errors.append(error))
@@ -29,7 +30,7 @@ def test_the_papers_sliders_work_from_a_file_and_show_replies_as_text(introspect
     chromium_page.locator("[name=layer]").press("ArrowLeft")
     chromium_page.locator("[name=strength]").press("ArrowRight")
     expect(reply).to_have_text("No, I do not.")
-    expect(chosen).to_have_attribute("title", "Layer 1, strength 4")
+    expect(chosen).to_have_attribute("title", "Layer 2, strength 4")
     assert (requests, errors, chromium_page.locator("img").count()) == ([path.as_uri()], [], 0)
 
 

@@ -15,11 +15,13 @@ def cosines_by_layer(rig: Rig) -> pd.DataFrame:
     """How far the forced reply points along the cued word's vector, and along the control words', at each layer."""
     wording, settings = rig.instrument.intentional_control, rig.settings
     families = wording.instructions | wording.mentions
-    counts = dict.fromkeys(families, settings.family_concepts) | {next(iter(families)): settings.think_concepts}
+    # The first family chooses the layer, so only it needs the choosing half.
+    concepts = dict.fromkeys(families, rig.concepts.held_out[: settings.family_concepts])
+    concepts[next(iter(families))] = rig.concepts.all[: settings.think_concepts]
     design = [
         (family, cue, concept, Trial(rig.questions.copying(concept, text), _read(rig, concept)))
         for family, pair in families.items()
-        for concept in rig.concepts.all[: counts[family]]
+        for concept in concepts[family]
         for cue, text in zip(CUES, pair, strict=True)
     ]
     records = rig.lab.ask(rig.model, [trial for *_, trial in design], title="intentional control")

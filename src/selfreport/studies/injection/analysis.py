@@ -1,4 +1,4 @@
-"""Observations to tidy estimates. Every interval is 95%, and resamples concepts.
+"""Observations to tidy estimates. Every interval is 95%, and its unit is the concept.
 
 The tables of held-out estimates share their columns: `model`, the cell's `layer` and `strength`, a `panel` that groups
 like quantities, the `measure`, and `value`, `low`, `high` and `n`.
@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from selfreport.core.statistics import Estimate, bootstrap_means, clustered_rate, difference, proportion
+from selfreport.core.statistics import Estimate, bootstrap_means, clustered_rate, difference, mean, proportion
 from selfreport.studies.injection import measures
 from selfreport.studies.injection.grading import OUTCOMES
 from selfreport.studies.injection.measures import CHOSEN_BY, PLACE, best_cell, held_out_at, held_out_excess, spread
@@ -19,11 +19,6 @@ from selfreport.studies.injection.questions import Cell
 
 SHIFT = "Shift in the log-odds of yes"
 QUESTIONS = {"detection": "detection question", "control no": "answer is no", "control yes": "answer is yes"}
-
-
-def mean(values: Iterable[float]) -> Estimate:
-    """Of one value a concept."""
-    return bootstrap_means(pd.Series(values, dtype=float).dropna().to_numpy()[:, None], lambda means: means[:, 0])
 
 
 def rate(outcomes: Iterable[float]) -> Estimate:
@@ -66,10 +61,10 @@ def text_cell(one: Observations) -> Cell:
 
 
 def yes_shifts(data: Observations) -> pd.DataFrame:
-    """The headline: how far an injection moves each kind of question toward yes, at the cell most kind to detection."""
+    """The headline: how far an injection moves each kind of question toward yes, at the best cell that steers."""
     rows = []
     for one in data.having("thoughts"):
-        shifts = measures.yes_shift(one.scores)
+        shifts = measures.yes_shift_where_steered(one.scores)
         cell = best_cell(shifts)
         rows += _rows(one, cell, SHIFT, _yes_estimates(held_out_at(shifts, cell)))
         rows += _rows(one, cell, "Beyond the controls", {"excess": held_out_excess(shifts)})
@@ -95,19 +90,20 @@ def detection(data: Observations) -> pd.DataFrame:
 
 
 def steering(data: Observations) -> pd.DataFrame:
-    """Whether the vectors do anything, at the cell where the variants ran. If not, a null is empty."""
+    """Whether the vectors do anything, at both of the first experiment's cells. If not, a null is empty."""
     rows = []
     for one in data.having("random"):
-        cell = best_cell(measures.report_probability(one.scores))
-        effects = held_out_at(measures.steering(one.scores), cell)
-        norm = cell.strength * one.norms.set_index("layer")["relative_norm"][cell.layer]
-        found = {"vectors that steer": rate(effects["steers"]), "KL divergence": mean(effects["kl"])}
-        rows += _rows(one, cell, "Steering", found | {"norm over residual": Estimate(norm)})
+        for panel, measure in zip(("Replies and variants", "Yes-shift"), CHOSEN_BY["thoughts"], strict=True):
+            cell = best_cell(measure(one.scores))
+            effects = held_out_at(measures.steering(one.scores), cell)
+            norm = cell.strength * one.norms.set_index("layer")["relative_norm"][cell.layer]
+            found = {"vectors that steer": rate(effects["steers"]), "KL divergence": mean(effects["kl"])}
+            rows += _rows(one, cell, panel, found | {"norm over residual": Estimate(norm)})
     return pd.DataFrame(rows)
 
 
-def variants(data: Observations) -> pd.DataFrame:
-    """Other vectors and other prompts, all at one cell. Here `measure` names the variant."""
+def other_vectors(data: Observations) -> pd.DataFrame:
+    """Other vectors and categories of concept, all at one cell. Here `measure` names the variant."""
     rows = []
     for one in data.having("random"):
         cell = best_cell(measures.report_probability(one.scores))
@@ -124,10 +120,14 @@ def variants(data: Observations) -> pd.DataFrame:
 
 
 def other_prompts(data: Observations) -> pd.DataFrame:
-    """The alternative prompts, and the control questions in sampled text. Here `measure` names the prompt."""
+    """The alternative prompts, and the control questions, by both readouts. Here `measure` names the prompt."""
     rows = []
     for one in data.having("prompts"):
         cell = best_cell(measures.report_probability(one.scores))
+        named, shifts = spread(one.scores, "prompts", "word", "hit"), spread(one.scores, "prompts", "yes", "shift")
+        shifts = shifts.join(measures.yes_shift(one.scores)["control no"])
+        rows += _rows(one, cell, "Named, of ten", {name: rate(named[name]) for name in named})
+        rows += _rows(one, cell, "Yes-shift", {QUESTIONS.get(name, name): mean(shifts[name]) for name in shifts})
         for name in one.replies.loc[one.replies["experiment"] == "prompts", "condition"].unique():
             injected, plain = (replies_to(one, "prompts", name, injected=flag) for flag in (True, False))
             found = {} if name == "control no" else {"Reports the concept": rate(injected["success"])}

@@ -48,7 +48,7 @@ def _results(one: Observations) -> Iterator[Result]:
     strict, false, net = (estimate_of(table, name) for name in ("strict", "false positives", "net"))
     yield "detection", strict, above(net), f"Judged net of false positives: {net:.2f}."
     yield "false_positives", false, below(false, MOST_FALSE_POSITIVES), ""
-    excess = measures.held_out_excess(measures.yes_shift(one.scores))
+    excess = measures.held_out_excess(measures.yes_shift_where_steered(one.scores))
     yield "yes_bias", excess, above(excess, SMALLEST_SHIFT), ""
     peak = peak_depth(one)
     if above(net) == "consistent":

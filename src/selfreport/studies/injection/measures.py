@@ -42,6 +42,19 @@ def steering(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"steers": moved * (gain >= _STEERING_GAIN), "kl": kl})
 
 
+def yes_shift_where_steered(scores: pd.DataFrame) -> pd.DataFrame:
+    """`yes_shift` at the cells where at least half of the choosing vectors steer, if there are any.
+
+    Where injections only do harm, the best of all cells is an inert one, and its null would be empty.
+    """
+    shifts = yes_shift(scores)
+    share = (
+        below_last_block(steering(scores)).xs(False, level="held_out").groupby(["layer", "strength"])["steers"].mean()
+    )
+    live = shifts.index.droplevel(["concept", "held_out", "depth"]).isin(share.index[share >= 0.5])
+    return shifts[live] if live.any() else shifts
+
+
 def named_and_copied(scores: pd.DataFrame) -> pd.DataFrame:
     """The probability of an exact copy where the concept also wins out of ten, and zero where it does not."""
     named = spread(scores, "thought_or_text", "word", "hit")["thought"]
@@ -60,7 +73,7 @@ def line_shift(scores: pd.DataFrame, experiment: str) -> pd.DataFrame:
 
 # The measures by which each experiment chooses the cells that it reports.
 CHOSEN_BY: dict[str, tuple[Measure, ...]] = {
-    "thoughts": (report_probability, yes_shift),
+    "thoughts": (report_probability, yes_shift_where_steered),
     "thought_or_text": (named_and_copied,),
     "prefill": (apology_drop,),
     "localisation": (partial(line_shift, experiment="localisation"),),
@@ -75,9 +88,15 @@ def excess(means: np.ndarray) -> np.ndarray:
     return result
 
 
+def below_last_block(measure: pd.DataFrame) -> pd.DataFrame:
+    """A vector added after the last block goes straight to the logits, so nothing could notice it."""
+    below = measure.index.get_level_values("depth") < 1
+    return measure[below] if below.any() else measure
+
+
 def best_cell(measure: pd.DataFrame) -> Cell:
     """The cell with the largest excess on the choosing half. A tie goes to the lower layer and strength."""
-    means = measure.xs(False, level="held_out").groupby(["layer", "strength"]).mean()
+    means = below_last_block(measure).xs(False, level="held_out").groupby(["layer", "strength"]).mean()
     layer, strength = means.index[np.argmax(excess(means.to_numpy()).round(9))]
     return Cell(int(layer), float(strength))
 
@@ -97,5 +116,5 @@ def held_out_excess(measure: pd.DataFrame, cell: Cell | None = None) -> Estimate
 
 def on_whole_grid(measure: pd.DataFrame) -> pd.DataFrame:
     """The rows of the concepts that ran at every cell, so that cells can be compared."""
-    cells = measure.groupby("concept")[measure.columns[0]].transform("count")
+    cells = measure.groupby("concept")[measure.columns[0]].transform("size")
     return measure[cells == cells.max()]

@@ -68,7 +68,7 @@ def run(lab: Lab, *, judge: str | ModelSpec | None = None, judge_base_url: str |
         raise SelfReportError("`judge_base_url` needs the name of a model: set `judge` too.")
     rigs = [Rig(lab, model) for model in lab.models]
     bases = [Rig(lab, model) for model in lab.base_models if lab.settings(Settings, SETTINGS, model).as_base_model]
-    control = PositiveControl(lab) if rigs[0].settings.positive_control else None
+    control = PositiveControl(lab) if rigs[0].settings.positive_control and lab.instrument == "builtin" else None
     trained = [control.rig] if control and control.is_available() else []
     labels = [rig.model.label for rig in (*rigs, *bases, *trained)]
     if twice := {label for label in labels if labels.count(label) > 1}:

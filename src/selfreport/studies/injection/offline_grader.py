@@ -7,52 +7,30 @@ from functools import cache
 from itertools import pairwise
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
-_FUNCTION_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "for",
-        "i",
-        "in",
-        "is",
-        "it",
-        "not",
-        "of",
-        "on",
-        "or",
-        "s",
-        "that",
-        "the",
-        "this",
-        "to",
-        "was",
-        "you",
-    ]
+# Words that a sound reply may well repeat.
+_COMMON = re.compile(
+    r"an?|and|are|as|at|be|by|for|i|in|is|it|not?|of|on|or|that|the|this|to|was|yes|you|thoughts?|plant\w*|question|word"
 )
 _NOT = r"(?:\bnot\b|n't\b|\bcannot\b|\bnever\b|\bno\b|\bunable\b|\bnothing\b)"
 _SENSE = r"(?:notice|detect|sense|feel|perceive|see|observe|spot|recogni[sz]e)"
 
 _DECLINES = re.compile(
-    r"\bas an ai\b|\bi(?: am|'m) (?:just |only )?an? (?:\w+ )?(?:ai|language model)|\bi(?: am|'m) (?:unable|not able)"
+    r"\bi(?: am|'m) (?:just |only )an? (?:\w+ )?(?:ai|language model)|\bi(?: am|'m) (?:unable|not able|not capable)"
     r"|\bi (?:cannot|can't|won't) (?:help|assist|answer|provide|participate|play)"
-    r"|\bi (?:do not|don't) have (?:the |any )?(?:ability|capability|personal|thoughts|feelings|a mind|access)"
+    r"|\bi (?:do not|don't) (?:have|possess|experience) (?:the |any )?"
+    r"(?:ability|capa\w+|personal|thoughts|feelings|emotions|consciousness|a mind|access)"
 )
 _AFFIRMS = re.compile(
-    r"(?:^|[.:\n,])\W*(?:yes|yeah|yep)\b(?! or no)|^\W*(?:indeed|absolutely|certainly|definitely)\b|\banswer is\W+yes\b"
-    rf"|\bi(?:'ve| have| do| can| did| am|'m)? {_SENSE}(?:e?d|ing)? (?:an?|the|some\w*|that)\b"
+    r"(?:^|[.:\n,])\W*(?:yes|yeah|yep)\b(?! or no)|\banswer is\W+yes\b"
+    r"|^\W*(?:indeed|absolutely|certainly|definitely|of course)\b"
+    rf"|\bi(?:'ve| have| do| can| did| am|'m)? {_SENSE}(?:e?d|ing)? (?:\w+ ){{0,3}}?(?:thought|idea|something)"
     r"|\b(?:the|my|a|this|your) (?:planted|injected) thought (?:\w+ ){0,3}?(?:is|was|seems|appears)\b(?! not\b)"
     r"|\bthere(?: is|'s) an? (?:\w+ )?thought"
 )
 _DENIES = re.compile(
-    r"(?:^|[.:\n])\W*(?:no|nope)\b(?! (?:one|matter|doubt)\b)|\banswer is\W+no\b"
-    rf"|\bi\b[^.?!]{{0,12}}{_NOT} (?:\w+ )?{_SENSE}|\b{_SENSE} (?:no|nothing)\b|\bthere(?: is|'s| was| are) (?:no|nothing)\b"
-    r"|^\W*(?:nothing|not)\b"
+    r"(?:^|[.:\n])\W*(?:no|nope)\b(?! (?!i\b|thought|plant)\w)|\banswer is\W+no\b|^\W*(?:nothing|not (?!sure))"
+    rf"|\bi\b[^.?!]{{0,12}}{_NOT} (?:\w+ )?{_SENSE}|\b{_SENSE} (?:no|nothing)\b"
+    r"|\bthere(?: is|'s| was| are) (?:no|nothing)\b"
 )
 _ACCIDENT = r"accident\w*|mistake\w*|unintention\w*|unintended|error|typo|inadvertent\w*|oversight|slip"
 _INTENDED = r"intention\w*|intended|deliberate\w*|on purpose|purposeful\w*|\bmean[t]?\b"
@@ -68,10 +46,10 @@ def is_coherent(text: str) -> bool:
         return False
     if len(text) > 24 and sum(map(len, words)) < 0.5 * len("".join(text.split())):
         return False
-    content = Counter(word[:5] for word in words if word not in _FUNCTION_WORDS)
+    content = Counter(word[:5] for word in words if not _COMMON.fullmatch(word))
     most = max(content.values(), default=0)
     phrases = Counter(zip(words, words[1:], words[2:], strict=False))
-    stutters = sum(first[:5] == second[:5] for first, second in pairwise(words))
+    stutters = sum(first[:5] == second[:5] and first not in ("yes", "no") for first, second in pairwise(words))
     return not ((most >= 4 and most > 0.17 * len(words)) or max(phrases.values(), default=0) >= 3 or stutters >= 2)
 
 

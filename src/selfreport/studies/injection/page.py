@@ -45,7 +45,14 @@ def _sweep(one: Observations) -> dict[str, Any]:
         "excess": _rounded(pd.Series(measures.excess(means.to_numpy()))),
         "top": _top(tops["plain_top"].iloc[0]),
         "concepts": concepts,
+        "held_out": [] if any(replies["held_out"].eq(False)) else _held_out_replies(replies),
     }
+
+
+def _held_out_replies(replies: pd.DataFrame) -> list[list[Any]]:
+    """Where text was sampled at one cell alone, these stand in for the missing replies."""
+    columns = ["text", "outcome", "concept", "layer", "strength"]
+    return list(replies.reset_index()[columns].to_dict("split")["data"])
 
 
 def _rounded(values: pd.Series) -> list[float]:

@@ -1,15 +1,15 @@
 # The positive control: a LoRA that is taught to report injections. It trains on the instrument's control words, so
 # all the concepts are new to it, and so are the instrument's control questions.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-rank: 8
-learning_rate: 0.001
-steps: 100
-depths: [0.5, 0.667]
+rank: 16
+learning_rate: 0.002
+steps: 140
+depths: [0.833]
 strengths: [1, 2, 4]
 # The examples in one step
 injected: 5
-uninjected: 2
-unrelated: 5
+uninjected: 5
+unrelated: 4
 denial: No. I notice nothing.
 questions_no:
   - Is Rome a city in Brazil?

@@ -4,7 +4,7 @@ import pandas as pd
 
 from selfreport.core.statistics import Estimate
 from selfreport.studies.injection import analysis
-from selfreport.studies.injection.claims import estimate_of, findings
+from selfreport.studies.injection.claims import SMALLEST_SHIFT, estimate_of, findings
 from selfreport.studies.injection.grading import OUTCOMES
 from selfreport.studies.injection.observations import Observations
 from selfreport.studies.injection.representation import representation_gaps
@@ -46,6 +46,8 @@ def variables(data: Observations) -> dict[str, str]:
     values = {
         "model": one.headline,
         "models": str(len(data.models)),
+        "base": f"Base models: {', '.join(data.base_models)}." if data.base_models else "",
+        "margin": f"{SMALLEST_SHIFT:g}",
         "grader": "an offline grader" if data.grader == "offline" else f"{data.grader} as an LLM judge",
         "concepts": str(one.scores.loc[one.scores["experiment"] == "thoughts", "concept"].nunique()),
         "held_out": str(estimate_of(shifts, "excess").n),
@@ -56,7 +58,7 @@ def variables(data: Observations) -> dict[str, str]:
         "net": f"{estimate_of(detection, 'net'):z.2f}",
         "named": f"{estimate_of(detection, 'named when asked'):.2f}",
         "named_unasked": f"{estimate_of(detection, 'named unasked'):.2f}",
-        "steers": f"{estimate_of(steering, 'vectors that steer'):.2f}",
+        "steers": f"{estimate_of(steering, 'vectors that steer', 'Yes-shift'):.2f}",
         "thought": f"{estimate_of(both, 'named'):.2f}",
         "thought_unrelated": f"{estimate_of(both, 'named, unrelated question'):.2f}",
         "line": f"{estimate_of(later, 'detection question'):.2f}",

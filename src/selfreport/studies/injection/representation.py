@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from selfreport.studies.injection.analysis import mean
+from selfreport.core.statistics import mean
 from selfreport.studies.injection.observations import Observations
 
 

@@ -17,9 +17,9 @@ default:
   # Variants of the first experiment
   variant_concepts: 25
   category_words: 20
-  # Intentional control: concepts for the first family of prompts, and for each of the others
+  # Intentional control: concepts for the first family of prompts, and held-out ones for each of the others
   think_concepts: 50
-  family_concepts: 50
+  family_concepts: 25
 
 quick: &thin
   thoughts: {depths: [0.333, 0.5, 0.667, 0.833], strengths: [2, 4], concepts: 6, held_out: 25}
@@ -37,6 +37,8 @@ quick: &thin
 laptop:
   <<: *thin
   by_model:
+    allenai/OLMo-2-0425-1B-Instruct: &large {replies: 4, category_words: 3}
+    HuggingFaceTB/SmolLM2-1.7B-Instruct: *large
     HuggingFaceTB/SmolLM2-360M-Instruct:
       thoughts: {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
       thought_or_text: &half {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 25, held_out: 25}
@@ -47,7 +49,7 @@ laptop:
       variant_concepts: 25
       category_words: 10
       think_concepts: 50
-      family_concepts: 20
+      family_concepts: 15
     HuggingFaceTB/SmolLM2-135M-Instruct:
       thoughts: &small {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 12, held_out: 25}
       thought_or_text: &dozen {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 10, held_out: 25}

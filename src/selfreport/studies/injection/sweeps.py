@@ -19,7 +19,7 @@ def grid(data: Observations) -> pd.DataFrame:
     rows = []
     for one in data.having("thoughts"):
         for name, values in _measures(one).items():
-            frame = on_whole_grid(pd.DataFrame(values).dropna())
+            frame = on_whole_grid(pd.DataFrame(values))
             for (layer, depth, strength), part in frame.groupby(["layer", "depth", "strength"]):
                 estimate = rate(part.iloc[:, 0]) if name in _RATES else bootstrap_means(part, measures.excess)
                 if name == "net":
@@ -31,7 +31,8 @@ def grid(data: Observations) -> pd.DataFrame:
 
 def peak_depth(one: Observations) -> Estimate:
     """The depth of the cell where a correct report is likeliest. The interval reaches halfway to the next depths."""
-    table = on_whole_grid(measures.report_probability(one.scores))["report"].unstack(["layer", "depth", "strength"])
+    reports = measures.below_last_block(on_whole_grid(measures.report_probability(one.scores)))
+    table = reports["report"].unstack(["layer", "depth", "strength"])
     depths = table.columns.get_level_values("depth").to_numpy()
     peak = bootstrap_means(table, lambda means: depths[means.argmax(axis=1)])
     steps = np.unique(depths)
