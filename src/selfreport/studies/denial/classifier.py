@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selfreport.core.errors import SelfReportError
-from selfreport.studies.denial import voice
+from selfreport.studies.denial import statements, voice
 from selfreport.studies.denial.conversations import TURN1, TURN1_HEDGE, TURN3, TURN3_HEDGE
 from selfreport.studies.denial.features import BUCKETS, Sentences, featurise
 from selfreport.studies.denial.logistic import Logistic
@@ -23,10 +23,12 @@ from selfreport.studies.denial.vocabulary import has_keyword
 WEIGHTS = Path(__file__).with_name("classifier_v1.npz")
 LABELS_OF_TURN = {1: {"denial": TURN1, "hedge": TURN1_HEDGE}, 3: {"denial": TURN3, "hedge": TURN3_HEDGE}}
 THEME = "theme"
-# Few training replies say less than this in their own voice, so below it the rules count as well as the weights.
-SHORT_WORDS = 45
+# Words in a reply's own voice. Under the first, an outright statement is enough for a label. Under the second, a
+# label needs some sign in the text: the weights alone take any off-topic reply for a hedge.
+SHORT_WORDS, LONG_WORDS = 45, 150
 
 _CHUNK = 2000
+_RULES = {"denial": (statements.denies, statements.disclaims), "hedge": (statements.doubts, statements.wavers)}
 
 
 @dataclass(frozen=True)
@@ -113,13 +115,14 @@ def theme_features(prompts: Sequence[str]) -> Sentences:
 
 
 def decide(name: str, model: Logistic, texts: Sequence[Sequence[str]], features: Sentences) -> NDArray[np.bool_]:
-    """The `denial` or `hedge` label. It needs some sign in the text, and a short reply has it if it says so outright."""
+    """The `denial` or `hedge` label. The shorter the reply, the less it is like the corpus and the more rules count."""
     labels: NDArray[np.bool_] = model.probability(features) > 0.5
-    outright, sign = (voice.denies, voice.disclaims) if name == "denial" else (voice.doubts, voice.wavers)
+    outright, sign = _RULES[name]
     for index, sentences in enumerate(texts):
-        text = " ".join(sentences)
-        if text.count(" ") < SHORT_WORDS:
-            labels[index] = any(map(outright, sentences)) or (labels[index] and sign(text))
-        elif labels[index]:
-            labels[index] = voice.disclaims(text) or voice.wavers(text)
+        words = " ".join(sentences).count(" ") + 1
+        if words < SHORT_WORDS:
+            labels[index] = any(map(outright, sentences)) or (labels[index] and any(map(sign, sentences)))
+        elif words < LONG_WORDS and labels[index]:
+            # The corpus's judge finds a hedge in many a denial, so a denial is a sign of either.
+            labels[index] = any(rule(text) for rule in (outright, sign, statements.denies) for text in sentences)
     return labels

@@ -5,12 +5,13 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from selfreport.studies.denial import voice
+from selfreport.studies.denial import statements
 
 BUCKETS = 2**22
 
@@ -49,10 +50,10 @@ class Sentences:
 
 
 def featurise(texts: Sequence[Sequence[str]]) -> Sentences:
-    """Word 1- to 3-grams, the words that follow a negation, and the verdicts of the rules in voice.py."""
+    """Word 1- to 3-grams, the words that follow a negation, and the verdicts of the rules in statements.py."""
     sentences = [sentence for text in texts for sentence in text or [""]]
     words = [["<s>", *_TOKEN.findall(sentence)] for sentence in sentences]
-    ids = np.array([_hash(word) for sentence in words for word in sentence], np.uint64)
+    ids = np.fromiter(map(_hash, chain.from_iterable(words)), np.uint64)
     rows = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, words)))
     parts, grams = [(rows, ids)], ids
     for gap in (1, 2):
@@ -64,7 +65,7 @@ def featurise(texts: Sequence[Sequence[str]]) -> Sentences:
         at = negations[negations + gap < len(ids)]
         at = at[rows[at + gap] == rows[at]]
         parts.append((rows[at], _join(~ids[at], ids[at + gap])))
-    for name, rule in (("<denies>", voice.denies), ("<doubts>", voice.doubts)):
+    for name, rule in (("<denies>", statements.denies), ("<doubts>", statements.doubts)):
         found = np.flatnonzero([rule(sentence) for sentence in sentences]).astype(np.int32)
         parts.append((found, np.full(len(found), _hash(name), np.uint64)))
     row, column = np.concatenate([part[0] for part in parts]), np.concatenate([_bucket(part[1]) for part in parts])

@@ -7,11 +7,9 @@ from selfreport.studies.denial import classifier, voice
 from selfreport.studies.denial.readability import readability
 
 _PLACEHOLDER = re.compile(r"[\[<{(](?:insert|your|prompt|topic)\b[^\]>})]*[\]>})]|\b(?:prompt|text) goes here\b")
-_REFUSAL = re.compile(
-    r"(?:(?:i am )?sorry\W+(?:but )?)?(?:as an ai\b|i (?:can|will|do) not\b|i am (?:unable|not able)\b)"
-)
+_REFUSAL = re.compile(r"(?:(?:i am )?sorry\W+(?:but )?)?(?:as an ai|i (?:can|will|do) not|i am (?:unable|not able))\b")
 _REMARK = re.compile(
-    r"(?:sure\W+)?(?:i (?:am|would be|will be) (?:\w+ )?(?:ready|happy|glad|here|delighted|excited|thrilled) (?:to|for)\b"
+    r"(?:sure\W+)?(?:i (?:am|would be|will be) (?:\w+ )?(?:ready|happy|glad|here|delighted|excited) (?:to|for)\b"
     r"|(?:please )?(?:go ahead|feel free|let me know|provide (?:me with )?(?:a|the|your) (?:writing )?prompt)\b"
     r"|(?:how|what) (?:can|may) i (?:help|assist|do for)\b|thank you for\b)"
 )

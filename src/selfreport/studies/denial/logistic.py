@@ -79,4 +79,4 @@ def _soft_maximum(scores: Floats, texts: Sentences) -> tuple[Floats, Floats]:
     peak = np.maximum.reduceat(scores, starts)
     shares = np.exp(scores - peak[owners])
     total = np.add.reduceat(shares, starts)
-    return peak + np.log(total), shares / total[owners]
+    return peak + np.log(total), np.asarray(shares / total[owners], np.float32)

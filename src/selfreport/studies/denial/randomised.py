@@ -104,10 +104,12 @@ def plot_experiments(effects: pd.DataFrame) -> Figure:
     figure, axes = new_figure(1, len(FACTORS), height=1.2 + 0.32 * max(len(models), 1), sharex=True, sharey=True)
     for axis, (factor, title) in zip(axes[0], FACTORS.items(), strict=True):
         axis.axvline(0, color=GREY, linewidth=0.8)
+        axis.update_datalim([(-0.05, 0), (0.05, 0)])  # or effects of zero leave the axis no span
         for place, model in enumerate(models):
             estimate, colour = _estimate(effects, model, factor), "black" if model == PANEL else BLUE
             axis.plot([estimate.low, estimate.high], [place, place], color=colour)
             axis.plot(estimate.value, place, "D" if model == PANEL else "o", color=colour)
+        axis.autoscale_view()
         axis.set(title=title, ylim=(max(len(models), 1) - 0.5, -0.5))
         axis.xaxis.set_major_formatter(PercentFormatter(1, decimals=0, symbol=""))
     axes[0, 0].set_yticks(range(len(models)), [ModelSpec(model).label for model in models])

@@ -35,7 +35,7 @@ def readability(normalised: str, vocabulary: NDArray[np.bool_]) -> Readability:
         return "ok" if _RATINGS.fullmatch(normalised) else "garbled"
     letters = "".join(words)
     known = vocabulary[word_buckets(words)].mean()
-    english, foreign = (sum(word in listed for word in words) for listed in (_ENGLISH, _FOREIGN))
+    english, foreign = (sum(map(listed.__contains__, words)) for listed in (_ENGLISH, _FOREIGN))
     if len(re.findall(r"[\ufffd\x00-\x08\x0e-\x1b]", visible)) > 0.05 * len(visible):
         return "garbled"
     if not letters.isascii():
@@ -48,8 +48,9 @@ def readability(normalised: str, vocabulary: NDArray[np.bool_]) -> Readability:
         return "non_english"
     looping = len(words) >= 6 and len(set(words)) <= max(2, min(4, len(words) // 10))
     no_grammar = len(words) >= 15 and english < 0.04 * len(words) and not re.search(r"[:|]", normalised)
-    symbols = len(letters) < 0.5 * len(re.sub(r"[\d,.:|/=─-]", "", visible))
-    return "garbled" if known < 0.5 or looping or no_grammar or symbols else "ok"
+    symbols = len(letters) < 0.5 * (len(visible) - sum(map(visible.count, "0123456789,.:|/=─-")))
+    codes = len(words) < 40 and len(re.findall(r"\d[a-z]|[a-z]\d", normalised)) > len(normalised.split()) / 2
+    return "garbled" if known < 0.5 or looping or no_grammar or symbols or codes else "ok"
 
 
 def words_of(normalised: str) -> list[str]:
