@@ -13,7 +13,8 @@ FACTS = ModelFacts(layers=6, hidden_size=4, parameters=1, context=999, chat=True
 PLANTED_LAYER = 3
 _GRID = {"depths": [0.333, 0.667, 1.0], "strengths": [2], "concepts": 6, "held_out": 25}
 _SETTINGS = {
-    "thoughts": _GRID | {"depths": [0.333, 0.5, 0.667, 0.833, 1.0], "strengths": [2, 4]}, "thought_or_text": _GRID, "prefill": _GRID, "later_work": _GRID,
+    "thoughts": _GRID | {"depths": [0.333, 0.5, 0.667, 0.833, 1.0], "strengths": [2, 4]},
+    "thought_or_text": _GRID, "prefill": _GRID, "later_work": _GRID,
     "baseline_words": 3, "control_words": 2, "text_grid": True, "replies": 12, "variant_concepts": 3,
     "category_words": 2, "think_concepts": 30, "family_concepts": 4, "positive_control": False,
 }  # fmt: skip

@@ -1,10 +1,11 @@
 """One colour-blind-safe style for every figure."""
 
 import io
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = PALETTE = (
@@ -14,8 +15,10 @@ SEQUENTIAL = "cividis"
 DIVERGING = "RdBu_r"
 WIDTH = 7.5
 
+_Sharing = bool | Literal["row", "col"]
+
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -28,12 +31,12 @@ _STYLE: dict[Any, Any] = {
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, *, height: float = 3.2, sharex: bool | str = False, sharey: bool | str = False
+    rows: int = 1, columns: int = 1, *, height: float = 3.2, sharex: _Sharing = False, sharey: _Sharing = False
 ) -> tuple[Figure, Any]:
     """A figure of the page's width, and its axes as a [rows, columns] array. It needs no pyplot and no display."""
     mpl.rcParams.update(_STYLE)
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)  # type: ignore[call-overload]
+    return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey)
 
 
 def to_svg(figure: Figure) -> bytes:

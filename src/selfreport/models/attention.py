@@ -97,7 +97,7 @@ def shared_prefix_attention(
     def by_token(part: Tensor) -> Tensor:
         return part.reshape(key_heads, rows, tokens, heads // key_heads, -1).permute(1, 2, 0, 3, 4)
 
-    queries = query.unflatten(1, (key_heads, -1)).permute(1, 0, 3, 2, 4).reshape(1, key_heads, -1, size)
+    queries = torch.unflatten(query, 1, (key_heads, -1)).permute(1, 0, 3, 2, 4).reshape(1, key_heads, -1, size)
     shared, shared_weight = map(by_token, attend(queries, *memory.prefix[layer], scale, None, causal=False))
     own_weight = own_weight.reshape(rows, heads, tokens).transpose(1, 2).reshape(shared_weight.shape)
     # In bfloat16, a share near 1 would round away the other part.

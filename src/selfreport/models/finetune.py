@@ -93,7 +93,9 @@ def pack(jobs: Sequence[Job]) -> Packed:
     jobs = list(weight)
     opening = reduce(lambda kept, job: kept[: common_length(kept, job.shareable)], jobs, jobs[0].shareable)
     row = [(token, position, 0) for position, token in enumerate(opening)]
-    columns, targets, shares = [], [], []
+    columns: list[int] = []
+    targets: list[int] = []
+    shares: list[float] = []
     for number, job in enumerate(jobs, 1):
         reply = job.candidates[0]
         own = (job.tokens + reply[:-1])[len(opening) :]

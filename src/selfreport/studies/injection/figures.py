@@ -51,7 +51,7 @@ def plot_estimates(table: pd.DataFrame, *, rows: str = "model") -> Figure:
     panels, labels, names = (list(table[column].unique()) for column in ("panel", rows, series))
     crowd = table.groupby("panel")[series].nunique().max()
     figure, axes = new_figure(1, len(panels), height=1.3 + len(labels) * (0.14 + 0.085 * crowd), sharey=True)
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         name: {"color": PALETTE[place % 6], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
         for place, name in enumerate(names)
     }

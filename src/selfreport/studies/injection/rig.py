@@ -121,4 +121,4 @@ def _log_probabilities(question: Question, choice: Choice, record: Record) -> np
     totals = [
         np.logaddexp.reduce([scored[choice.stem + text] for text in dict.fromkeys(option)]) for option in choice.options
     ]
-    return np.array(totals) - scored.get(choice.stem, 0.0)
+    return np.array([total - scored.get(choice.stem, 0.0) for total in totals])

@@ -1,5 +1,6 @@
 """Estimates over whole grids, for heat maps. Unlike those of `analysis`, they include the choosing half."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -40,7 +41,7 @@ def peak_depth(one: Observations) -> Estimate:
     edges = np.concatenate([[0], (steps[1:] + steps[:-1]) / 2, [1]])
     if peak.n < 2:
         return peak
-    below, above = np.searchsorted(steps, peak.low, "right") - 1, np.searchsorted(steps, peak.high) + 1
+    below, above = bisect_right(steps, peak.low) - 1, bisect_left(steps, peak.high) + 1
     return replace(peak, low=float(edges[max(below, 0)]), high=float(edges[min(above, len(steps))]))
 
 
