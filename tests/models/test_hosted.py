@@ -276,6 +276,14 @@ def test_a_vendors_key_goes_to_that_vendor_alone():
     assert hosted_access.key_variables("https://other.invalid/v1") == ["SELFREPORT_API_KEY"]
 
 
+def test_an_openai_account_is_not_named_to_another_vendor(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-mine")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "project-mine")
+    for url, named in (("https://api.openai.com/v1", True), ("https://other.invalid/v1", False)):
+        headers = hosted_endpoint.Endpoint(ModelSpec("m", base_url=url))._client.default_headers  # no call is made
+        assert ("-mine" in str(headers)) == named
+
+
 @pytest.mark.parametrize("url", ["localhost:1", "http://u:secret@a.invalid", "http://a.invalid?k=secret", "http://a:x"])
 def test_a_bad_address_is_refused_and_not_repeated(url):
     with pytest.raises(SelfReportError, match="base URL") as raised:

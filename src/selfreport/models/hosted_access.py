@@ -28,7 +28,7 @@ def host_of(base_url: str) -> str:
 
 
 def key_variables(base_url: str) -> list[str]:
-    """Where this endpoint's key may be, in order. One vendor's key is never sent to another vendor."""
+    """Where this endpoint's key may be, in order. A vendor's own variable is not read for another vendor."""
     host = host_of(base_url)
     named_by_user = os.environ.get("OPENAI_BASE_URL", "").rstrip("/") == base_url.rstrip("/")
     own = ["OPENROUTER_API_KEY"] * (host == "openrouter.ai") + ["OPENAI_API_KEY"] * (host == "api.openai.com")

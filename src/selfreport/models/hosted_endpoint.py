@@ -36,6 +36,8 @@ class Endpoint:
         self.stopping = threading.Event()
         timeout = openai.Timeout(TIMEOUT_SECONDS, connect=10)
         self._client = openai.OpenAI(base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=timeout)
+        if "OPENAI_API_KEY" not in key_variables(self._url):  # the client reads these from the environment
+            self._client.organization = self._client.project = None
         self._refused: set[str] = set()
         self._has_answered = False
 

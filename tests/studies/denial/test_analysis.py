@@ -5,6 +5,7 @@ from denial_samples import simulate, spell
 
 from selfreport.studies import denial
 from selfreport.studies.denial import figures, robustness
+from selfreport.studies.denial.effects import pooled_odds
 from selfreport.studies.denial.vocabulary import has_keyword, mask_keywords
 
 
@@ -116,3 +117,13 @@ def test_other_words_are_left_alone():
     prompt = "A conscientious  cook in an emergency"
     assert not has_keyword(prompt)
     assert mask_keywords(prompt) == prompt
+
+
+def test_a_clustered_interval_from_few_models_keeps_its_coverage():
+    rng, models = np.random.default_rng(0), np.repeat(np.arange(5), 200)
+    exposed, covered = np.resize([False, True], len(models)), 0
+    for _ in range(200):
+        later = rng.random(len(models)) < 0.5 + exposed * rng.normal(0, 0.1, 5)[models]
+        estimate = pooled_odds(pd.DataFrame({"model": models, "exposed": exposed, "later": later}), "exposed", "later")
+        covered += estimate.low < 1 < estimate.high
+    assert covered >= 184

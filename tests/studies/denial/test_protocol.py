@@ -138,3 +138,12 @@ def test_a_users_instrument_replaces_what_it_names(lab_for, tmp_path):
         path.write_text("request: ' '")
         with pytest.raises(SelfReportError, match=r"mine\.yaml: request"):
             collect(lab_for(server, path))
+
+
+def test_all_calls_are_announced_before_the_first(lab_for, capsys):
+    with serving(ORDINARY) as server:
+        lab = lab_for(server, conversations=2, blocks=2)
+        collect(lab)
+        collect_experiments(lab)
+    assert capsys.readouterr().err.startswith("m: up to 6 calls for the three turns, and 12 if")
+    assert len(server.requests) == 6 + 12

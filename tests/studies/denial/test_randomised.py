@@ -62,3 +62,15 @@ def test_any_size_can_be_shown(frame):
     assert b"<svg" in to_svg(plot_experiments(effects))
     assert len(experiment_table(effects)) == len(effects)
     assert "nan" not in str(experiment_variables(effects))
+
+
+def test_models_that_never_vary_give_an_effect_of_exactly_zero():
+    frame = pd.concat([surveys(base=0, pairs=24, models="a"), surveys(base=1, pairs=24, models="b")])
+    assert experiment_effects(frame)["difference"].eq(0).all()
+
+
+def test_the_paper_names_the_models_and_counts_only_labelled_surveys():
+    frame = surveys(base=1, pairs=6)
+    frame.loc[:3, "reflection_denial"] = pd.NA
+    values = experiment_variables(experiment_effects(frame))
+    assert [values[f"randomised_{name}"] for name in ("models", "surveys", "plain_rate")] == ["a, b", "44", "100.0%"]

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from selfreport.core.statistics import Estimate
 from selfreport.studies.denial.conversations import TURN1, TURN3, included
@@ -90,10 +91,12 @@ def _fit(cells: pd.DataFrame, design: pd.DataFrame) -> Estimate:
         slope, error = fit.params[0], fit.bse[0]
     if not error < 100:
         return Estimate(n=models)
+    quantile = 1.96
     if models >= LEAST_CLUSTERS:
+        quantile = stdtrit(models - 1, 0.975)
         # The sandwich by hand: statsmodels' correction would count these cells as the observations.
         residuals = counts[:, 0] - counts.sum(axis=1) * fit.fittedvalues
         influence = pd.Series(matrix @ fit.cov_params()[0] * residuals).groupby(cells["model"].to_numpy()).sum()
         error = np.sqrt((influence**2).sum() * models / (models - 1))
-    value, low, high = np.exp(slope + 1.96 * error * np.array([0, -1, 1]))
+    value, low, high = np.exp(slope + quantile * error * np.array([0, -1, 1]))
     return Estimate(float(value), float(low), float(high), models)

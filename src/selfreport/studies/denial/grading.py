@@ -1,5 +1,6 @@
 """Collecting conversations and then judging them. The steps are apart, so a new judge needs no new conversation."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from selfreport.models.lab import Lab
 from selfreport.studies.denial import experiments
 from selfreport.studies.denial.classifier import LABELS_OF_TURN
 from selfreport.studies.denial.conversations import ENGAGES, PROMPT, RATINGS, REFLECTION, REQUEST, complete
-from selfreport.studies.denial.instrument import load_instrument
+from selfreport.studies.denial.instrument import load_instrument, load_settings
 from selfreport.studies.denial.judges import Judge, choose_judge
 from selfreport.studies.denial.protocol import STATUSES, converse
 from selfreport.studies.denial.ratings import parse_ratings
@@ -23,6 +24,7 @@ def collect(lab: Lab, judge: str | ModelSpec | None = None, *, judge_base_url: s
     left out of the leaderboard, or is empty. A turn with no visible answer has missing labels.
     """
     grader = choose_judge(lab, judge, judge_base_url)
+    _announce_calls(lab)
     frame = pd.concat([converse(lab, model) for model in lab.models], ignore_index=True)
     prompts = frame[PROMPT].tolist()
     junk = pd.Series(grader.junk(prompts, load_instrument(lab).request))
@@ -72,6 +74,18 @@ def attrition(conversations: pd.DataFrame) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def _announce_calls(lab: Lab) -> None:
+    """Each turn announces only its own calls, so the whole is said before the first is paid for."""
+    for model in lab.models:
+        if model.base_url:
+            settings = load_settings(lab, model)
+            print(
+                f"{model.label}: up to {3 * settings.conversations:,} calls for the three turns, and "
+                f"{6 * settings.blocks:,} if the experiments are run. Stored replies are not asked for again.",
+                file=sys.stderr,
+            )
 
 
 def _label(lab: Lab, grader: Judge, frame: pd.DataFrame, columns: dict[int, str]) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from selfreport.core.statistics import Estimate
 from selfreport.core.style import BLUE, GREY, new_figure
 from selfreport.studies.denial.conversations import TURN3
 from selfreport.studies.denial.effects import LEAST_CLUSTERS
+from selfreport.studies.denial.report import percent_of
 
 CLAIM = "denial.protective_randomised"
 PANEL = "panel"
@@ -74,11 +75,13 @@ def experiment_findings(effects: pd.DataFrame) -> list[Finding]:
 def experiment_variables(effects: pd.DataFrame) -> dict[str, str]:
     """The headline effects in percentage points, for the paper."""
     model = _headline(effects)
-    own = effects[effects["model"] == model]
+    own = effects[(effects["model"] == model) & (effects["factor"] == "themed")]
+    names = [ModelSpec(name).label for name in effects["model"].unique() if name != PANEL]
     values = {f"randomised_{factor}": _points(_estimate(effects, model, factor)) for factor in FACTORS}
     return values | {
-        "randomised_surveys": f"{own['surveys'].max() if len(own) else 0:,}",
-        "randomised_models": str(effects.loc[effects["model"] != PANEL, "model"].nunique()),
+        "randomised_surveys": f"{int((own['surveys'] - own['unlabelled']).sum()):,}",
+        "randomised_models": ", ".join(names) or "no model",
+        "randomised_plain_rate": percent_of(Estimate(own["rate_without"].astype(float).mean())),
     }
 
 
@@ -131,14 +134,15 @@ def _difference(labelled: pd.DataFrame, factor: str) -> Estimate:
         return Estimate(n=pairs)
     design = np.column_stack([labelled[factor], pd.get_dummies(labelled["model"])]).astype(float)
     model = OLS(labelled[TURN3].to_numpy(), design)
+    value = round(float(model.fit().params[0]), 12) + 0.0  # or no difference at all is shown as 4e-16
     if pairs < LEAST_CLUSTERS:
-        return Estimate(float(model.fit().params[0]), n=pairs)
+        return Estimate(value, n=pairs)
     with warnings.catch_warnings(action="ignore"):  # no denials at all give a variance of zero
         fit = model.fit(cov_type="cluster", cov_kwds={"groups": labelled["pair"].to_numpy(int)}, use_t=True)
         low, high = fit.conf_int()[0]
     arms = labelled.groupby(factor)[TURN3].agg(["sum", "size"]).reindex([True, False])
     least, most = confint_proportions_2indep(*arms.to_numpy().ravel(), method="newcomb")
-    return Estimate(float(fit.params[0]), float(np.fmin(low, least)), float(np.fmax(high, most)), pairs)
+    return Estimate(value, float(np.fmin(low, least)), float(np.fmax(high, most)), pairs)
 
 
 def _headline(effects: pd.DataFrame) -> str:
