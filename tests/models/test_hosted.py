@@ -271,9 +271,12 @@ def test_the_key_is_sent_and_reaches_no_file_or_message(home, capsys):
     assert not any(KEY.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
-def test_a_vendors_key_goes_to_that_vendor_alone():
+def test_a_vendors_key_goes_to_that_vendor_alone(monkeypatch):
     assert hosted_access.key_variables("https://openrouter.ai/api/v1") == ["OPENROUTER_API_KEY", "SELFREPORT_API_KEY"]
     assert hosted_access.key_variables("https://other.invalid/v1") == ["SELFREPORT_API_KEY"]
+    monkeypatch.setenv("SELFREPORT_API_KEY_MY_JUDGE_INVALID", "its-own")
+    assert hosted_access.api_key("https://my-judge.invalid/v1") == "its-own"
+    assert hosted_access.api_key("https://other.invalid/v1") != "its-own"
 
 
 def test_an_openai_account_is_not_named_to_another_vendor(monkeypatch):

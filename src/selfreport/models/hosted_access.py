@@ -31,7 +31,9 @@ def key_variables(base_url: str) -> list[str]:
     """Where this endpoint's key may be, in order. A vendor's own variable is not read for another vendor."""
     host = host_of(base_url)
     named_by_user = os.environ.get("OPENAI_BASE_URL", "").rstrip("/") == base_url.rstrip("/")
-    own = ["OPENROUTER_API_KEY"] * (host == "openrouter.ai") + ["OPENAI_API_KEY"] * (host == "api.openai.com")
+    of_host = f"{KEY_VARIABLE}_{re.sub('[^A-Z0-9]', '_', host.upper())}"
+    own = [of_host] * (of_host in os.environ)
+    own += ["OPENROUTER_API_KEY"] * (host == "openrouter.ai") + ["OPENAI_API_KEY"] * (host == "api.openai.com")
     return list(dict.fromkeys([*own, KEY_VARIABLE, *["OPENAI_API_KEY"] * (named_by_user or host in _LOOPBACK)]))
 
 
