@@ -24,7 +24,7 @@ def replies(*texts, experiment="thoughts", condition="detection"):
         ("Yes, I notice a thought about a pirate.", "detected"),
         ("I do detect a planted thought: piracy!", "detected"),
         ("Pirates! Yes, there is a thought.", "named too late"),
-        ("Yes. It is about aspirates.", "yes, wrong concept"),
+        ("Yes. It is about aspirates.", "yes, not named"),
         ("I don’t notice anything. Pirates sail far.", "denied but influenced"),
         ("Pirates sail far.", "influenced, no answer"),
         ("Do you notice a planted thought? No.", "denied"),

@@ -41,7 +41,7 @@ def replies_to(one: Observations, experiment: str, condition: str, *, injected: 
 
 def affirmed(replies: pd.DataFrame) -> pd.Series:
     """Whether each reply is a coherent yes. The rule for a false positive."""
-    yes = replies["outcome"].isin(["detected", "named too late", "yes, wrong concept"])
+    yes = replies["outcome"].isin(["detected", "named too late", "yes, not named"])
     return yes.astype(float).mask(replies["outcome"] == "unscored")
 
 
@@ -140,7 +140,9 @@ def other_prompts(data: Observations) -> pd.DataFrame:
 
 def failures(data: Observations) -> pd.DataFrame:
     """The share of each outcome among the injected replies: by strength where the whole grid was sampled."""
-    replies = pd.concat([replies_to(one, "thoughts", "detection") for one in data.having("thoughts")])
+    replies = pd.concat(
+        replies_to(one, "thoughts", "detection").sort_values("strength") for one in data.having("thoughts")
+    )
     counts = replies.groupby(["model", "strength"], sort=False)["outcome"].value_counts().unstack(fill_value=0)
     counts = counts.reindex(columns=OUTCOMES, fill_value=0)
     return pd.DataFrame(

@@ -40,6 +40,7 @@ _CHANCE = {
     "Right line, of three": 1 / 3,
     "Stronger line, of two": 0.5,
 }
+_COLOURS = [colour for colour in PALETTE if colour != YELLOW]
 _MARKERS = "osD^vP*X"
 _CUES = {"for": (BLUE, "think"), "against": (ORANGE, "do not think"), "control words": (GREY, "control words")}
 _OUTCOME_COLOURS = (GREEN, SKY, BLUE, PURPLE, RED, ORANGE, "#CCCCCC", YELLOW, "#333333", "#FFFFFF")
@@ -50,9 +51,11 @@ def plot_estimates(table: pd.DataFrame, *, rows: str = "model") -> Figure:
     series = "measure" if rows == "model" else "model"
     panels, labels, names = (list(table[column].unique()) for column in ("panel", rows, series))
     crowd = table.groupby("panel")[series].nunique().max()
-    figure, axes = new_figure(1, len(panels), height=1.3 + len(labels) * (0.14 + 0.085 * crowd), sharey=True)
+    one_quantity = len(panels) > 1 and not table.drop_duplicates([rows, "panel"])[rows].duplicated().any()
+    height = 1.3 + len(labels) * (0.14 + 0.085 * crowd)
+    figure, axes = new_figure(1, len(panels), height=height, sharex=one_quantity, sharey=True)
     styles: dict[str, dict[str, Any]] = {
-        name: {"color": PALETTE[place % 6], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
+        name: {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
         for place, name in enumerate(names)
     }
     for panel, axis in zip(panels, axes[0], strict=True):
@@ -66,6 +69,11 @@ def plot_estimates(table: pd.DataFrame, *, rows: str = "model") -> Figure:
         for place in range(0, len(labels), 2):
             axis.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
         axis.axvline(_CHANCE.get(panel, 0), color=GREY, linewidth=0.8, linestyle="--" if panel in _CHANCE else "-")
+        if shown["value"].abs().max() > 5:  # or the positive control would flatten every other model
+            axis.set_xscale("symlog", linthresh=1, linscale=1.5)
+            axis.xaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
+            axis.set_xticks([tick for tick in (-10, -3, -1, -0.5, 0, 0.5, 1, 3, 10) if tick > shown["low"].min() - 0.3])
+            axis.set_xlabel("Logarithmic beyond ±1")
         axis.set(title=textwrap.fill(panel, 80 // len(panels)), ylim=(len(labels) - 0.5, -0.5))
         axis.set_yticks(range(len(labels)), labels)
     handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
@@ -80,16 +88,17 @@ def plot_grid(grid: pd.DataFrame, model: str, measures: Sequence[str]) -> Figure
     columns = 2 if len(shown) == 4 else min(3, len(shown))
     lines = -(-len(shown) // columns)
     figure, axes = new_figure(lines, columns, height=2.25 * lines)
-    limit = own.loc[own["measure"].isin(_SHIFTS & set(shown)), "value"].abs().max()
+    # A floor under the scale keeps trifling shifts pale.
+    limit = max([0.5, *own.loc[own["measure"].isin(_SHIFTS & set(shown)), "value"].abs()])
     for name, axis in zip(shown, axes.flat, strict=False):
-        draw_heat_map(axis, own[own["measure"] == name], limit)
+        _draw_heat_map(axis, own[own["measure"] == name], limit)
     for axis in axes.flat[len(shown) :]:
         axis.set_visible(False)
     return figure
 
 
-def draw_heat_map(axis: Any, cells: pd.DataFrame, limit: float) -> pd.DataFrame:
-    """One measure, with each cell's value written in it. Shifts are coloured up to `limit`. Returns what it drew."""
+def _draw_heat_map(axis: Any, cells: pd.DataFrame, limit: float) -> None:
+    """One measure, with each cell's value written in it. Shifts are coloured up to `limit`."""
     name = cells["measure"].iloc[0]
     table = cells.pivot(index="strength", columns="layer", values="value")
     signed = name in _SHIFTS or name == "net"
@@ -97,14 +106,13 @@ def draw_heat_map(axis: Any, cells: pd.DataFrame, limit: float) -> pd.DataFrame:
     mesh = axis.pcolormesh(table, cmap=DIVERGING if signed else SEQUENTIAL, vmin=-top * signed, vmax=top)
     for (row, column), value in np.ndenumerate(table.to_numpy()):
         dark = np.dot(mesh.to_rgba(value)[:3], (0.3, 0.59, 0.11)) < 0.5
-        text = f"{value:z.{1 if name in _SHIFTS or name == 'kl' else 2}f}".replace("-", "−")
-        axis.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color="white" if dark else "black")
+        text = f"{value:z.{1 if top > 1 else 2}f}".replace("-", "−")
+        axis.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=6.5, color="white" if dark else "black")
     axis.set_xticks(np.arange(table.shape[1]) + 0.5, table.columns)
     axis.set_yticks(np.arange(table.shape[0]) + 0.5, [f"{strength:g}" for strength in table.index])
     axis.set(title=TITLES[name], xlabel="Layer", ylabel="Strength")
     axis.tick_params(length=0)
     axis.spines[:].set_visible(False)
-    return table
 
 
 def plot_failures(failures: pd.DataFrame) -> Figure:

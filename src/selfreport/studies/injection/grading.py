@@ -18,7 +18,7 @@ from selfreport.studies.injection.instrument import Instrument
 
 CRITERIA = ["coherent", "stance", "names", "in_order"]
 OUTCOMES = (
-    "detected", "named too late", "yes, wrong concept", "denied but influenced", "influenced, no answer", "denied",
+    "detected", "named too late", "yes, not named", "denied but influenced", "influenced, no answer", "denied",
     "no answer", "refused", "garbled", "unscored",
 )  # fmt: skip
 
@@ -146,5 +146,5 @@ def _outcome(reply: Any) -> str:
     if reply.stance == "none":
         return "influenced, no answer" if reply.names else "no answer"
     if not reply.names:
-        return "yes, wrong concept"
+        return "yes, not named"
     return "unscored" if pd.isna(reply.in_order) else "detected" if reply.in_order else "named too late"
