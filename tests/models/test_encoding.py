@@ -1,6 +1,7 @@
 """Prompts as tokens, and spans as positions."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 from tiny_models import tiny
@@ -67,3 +68,47 @@ def test_a_base_model_gets_plain_dialogue_and_stops_at_the_next_turn(adds_bos):
 def test_a_template_without_a_system_role_gets_it_in_the_first_turn(adds_bos):
     adds_bos.chat_template = "{{ raise_exception('no') if messages[0].role == 'system' else messages[0].content }}"
     assert Encoder(adds_bos, 200).encode(Prompt.chat("Hello", system="Be kind.")).text == "Be kind.\n\nHello"
+
+
+TURN = "{{ messages[-1].content }}|"
+SWITCHED = TURN + "{{ '<think>\n\n</think>\n\n' if enable_thinking is false else '' }}"
+ALWAYS = TURN + "{{ '<think>\n' }}"
+CHANNELS = TURN + "{# <|channel|> #}"
+FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
+
+
+@pytest.mark.parametrize(
+    ("template", "off", "done"),
+    [
+        (SWITCHED, "<think>\n\n</think>\n\n", "<think>\nHm.\n</think>\n\n"),
+        (ALWAYS, "<think>\n\n</think>\n\n", "<think>\nHm.\n</think>\n\n"),
+        (CHANNELS, f"<|channel|>analysis<|message|>{FINAL}", f"<|channel|>analysis<|message|>Hm.{FINAL}"),
+    ],
+)
+def test_thinking_that_is_off_or_done_leaves_the_model_at_its_answer(adds_bos, template, off, done):
+    adds_bos.chat_template = template
+    encoder, prompt = Encoder(adds_bos, 200), Prompt.chat("Why?", thinking=True)
+    assert encoder.reasons
+    assert "</think>" not in encoder.encode(prompt).text
+    assert encoder.encode(replace(prompt, thinking=False)).text == f"Why?|{off}"
+    assert encoder.encode(replace(prompt, reasoning="Hm.")).text == f"Why?|{done}"
+
+
+def test_a_template_that_only_mentions_think_tags_does_not_reason(adds_bos):
+    adds_bos.chat_template = TURN + "{# <think> #}"
+    encoder = Encoder(adds_bos, 200)
+    assert not encoder.reasons
+    assert encoder.encode(Prompt.chat("Why?", thinking=False)).text == "Why?|"
+
+
+@pytest.mark.parametrize(("ending", "answer"), [(f"{FINAL}Yes", "Yes"), ("", "")])
+def test_channels_keep_reasoning_apart_from_the_answer(adds_bos, ending, answer):
+    adds_bos.chat_template = CHANNELS
+    encoder = Encoder(adds_bos, 200)
+    tokens = list(encoder.continuation(f"<|channel|>analysis<|message|>Hm.{ending}"))
+    assert encoder.reply(Prompt.chat("Why?"), tokens) == ("Hm.", answer, False)
+
+
+def test_reasoning_needs_thinking_to_be_on():
+    with pytest.raises(SelfReportError, match="thinking=True"):
+        Prompt((("user", "Why?"),), reasoning="Hm.")

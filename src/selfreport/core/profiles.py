@@ -18,6 +18,7 @@ class Profile(Config):
     extends: str
     models: tuple[ModelSpec, ...] = ()
     base_models: tuple[ModelSpec, ...] = ()
+    study_models: dict[str, tuple[ModelSpec, ...]] = Field(default_factory=dict)  # more models, for one study alone
     replay: tuple[str, ...] = ()
     fresh: bool = False
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -28,6 +29,11 @@ class Profile(Config):
         if not isinstance(models, list):
             return models
         return [{"name": model} if isinstance(model, str) else model for model in models]
+
+    @field_validator("study_models", mode="before")
+    @classmethod
+    def _names_are_models_by_study(cls, lists: Any) -> Any:
+        return {study: cls._names_are_models(each) for study, each in lists.items()} if isinstance(lists, dict) else lists
 
     def settings(self, study: str, schema: type[ConfigT], path: Path, model: ModelSpec | None = None) -> ConfigT:
         """A study's settings. Later sources win: `default`, the profile, its `by_model` entry, the user's file."""
@@ -50,6 +56,8 @@ def load_profile(profile: str | Path) -> Profile:
     extends = content.get("extends", "quick")
     if not isinstance(extends, str) or extends not in built_in:
         raise SelfReportError(f"{path}: extends must be one of {', '.join(built_in)}, not {extends!r}.")
+    if "models" in content:
+        content.setdefault("study_models", {})
     return validate(Profile, {**built_in[extends], **content, "name": path.name, "extends": extends}, path)
 
 

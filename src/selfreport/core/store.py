@@ -5,7 +5,7 @@ only the batch in flight, and two runs can write to one folder at once.
 """
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,14 +36,18 @@ class Store:
 
     def find(self, model: str, keys: Collection[str]) -> dict[str, Record]:
         """The stored records among `keys`. A failed call counts as missing, so that the next run tries it again."""
-        wanted = pa.array(list(keys), pa.string())
-        found: dict[str, Record] = {}
-        for path in self.parts(model):
+        return {record.key: record for record in self.scan(model, keys)}
+
+    def scan(self, model: str, keys: Collection[str]) -> Iterator[Record]:
+        """The same records, each once, with one file in memory at a time."""
+        wanted, seen = pa.array(list(keys), pa.string()), set()
+        for path in self.parts(model) if keys else ():
             table = read_part(path)
             table = table.filter(pc.and_(pc.is_in(table["key"], wanted), pc.not_equal(table["status"], "error")))
             for record in from_table(table):
-                found.setdefault(record.key, record)
-        return found
+                if record.key not in seen:
+                    seen.add(record.key)
+                    yield record
 
     def add_fit(self, key: str, frame: pd.DataFrame) -> None:
         """Keep the result of a costly computation."""

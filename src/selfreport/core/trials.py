@@ -13,7 +13,8 @@ class Prompt(Hashed):
     """Chat `messages` as (role, content) pairs, or raw `text`, and optionally the start of the reply.
 
     A model with no chat template gets the messages as plain dialogue. `thinking` switches a reasoning model's
-    thinking on or off; None leaves the template's default.
+    thinking on or off; None leaves the template's default. `reasoning` is thinking that is already done, so that the
+    next token begins the answer.
     """
 
     messages: tuple[tuple[str, str], ...] = ()
@@ -21,6 +22,7 @@ class Prompt(Hashed):
     text: str = ""
     reply_start: str = ""
     thinking: bool | None = None
+    reasoning: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "messages", tuple((role, content) for role, content in self.messages))
@@ -28,6 +30,8 @@ class Prompt(Hashed):
             raise SelfReportError("A prompt needs either chat messages or raw text, and not both.")
         if unknown := {role for role, _ in self.messages} - {"system", "user", "assistant"}:
             raise SelfReportError(f"Unknown role {min(unknown)!r}: use system, user or assistant.")
+        if self.reasoning is not None and not (self.thinking and self.messages):
+            raise SelfReportError("A prompt with `reasoning` needs chat messages and thinking=True.")
 
     @classmethod
     def chat(

@@ -10,6 +10,7 @@ from jinja2 import TemplateError
 from selfreport.core.errors import SelfReportError
 from selfreport.core.records import split_reasoning
 from selfreport.core.trials import Prompt, Span
+from selfreport.models import reasoning
 
 # Some templates print today's date, which would change a trial's prompt from one day to the next.
 _TEMPLATE_DATE = date(2025, 1, 1)
@@ -32,10 +33,17 @@ class Encoder:
 
     def __init__(self, tokenizer: Any, context: int) -> None:
         self._tokenizer, self._context = tokenizer, context
+        self._template = str(tokenizer.chat_template or "")
         # A sweep is thousands of trials over a few prompts.
         self.encode = lru_cache(4096)(self._encode)
         self.locate = lru_cache(4096)(self._locate)
         self.continuation = lru_cache(4096)(self._continuation)
+
+    @property
+    def reasons(self) -> bool:
+        """Whether the model can think before it answers."""
+        has_switch = "enable_thinking" in self._template or reasoning.CHANNEL in self._template
+        return has_switch or ("<think>" in self._template and reasoning.is_open(self.encode(Prompt.chat("Hi")).text))
 
     def check_length(self, tokens: int, reply: int) -> None:
         """Refuse a prompt that leaves no room for its reply."""
@@ -51,14 +59,16 @@ class Encoder:
 
     def reply(self, prompt: Prompt, tokens: list[int]) -> tuple[str, str, bool]:
         """Generated tokens as (reasoning, answer, whether a base model went on to write the user's next turn)."""
+        if reasoning.CHANNEL in self._template and reasoning.CHANNEL in (marked := self._tokenizer.decode(tokens)):
+            return *reasoning.split_channels(marked), False
         text, overran = self._tokenizer.decode(tokens, skip_special_tokens=True), ""
         if prompt.messages and not self._tokenizer.chat_template:
             text, overran, _ = text.partition("\nUser:")
-        opened = self.encode(prompt).text.rstrip().endswith("<think>")
-        return *split_reasoning(text, opened=opened), bool(overran)
+        return *split_reasoning(text, opened=reasoning.is_open(self.encode(prompt).text)), bool(overran)
 
     def _encode(self, prompt: Prompt) -> Encoded:
-        text = (prompt.text or self._render(prompt.messages, prompt)) + prompt.reply_start
+        text = prompt.text or self._render(prompt.messages, prompt)
+        text += reasoning.written_thinking(prompt, text, self._template) + prompt.reply_start
         if len(text) > self._context * _MAX_CHARACTERS_PER_TOKEN:
             raise SelfReportError(f"A prompt of {len(text):,} characters exceeds the model's context. Shorten it.")
         # A chat template writes its own BOS. A second one shifts every position and changes the reply.

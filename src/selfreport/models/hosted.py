@@ -94,7 +94,7 @@ class HostedModel:
             "reading scores or activations": not isinstance(trial.readout, Generate),
             "an injection": trial.injections,
             "raw text": trial.prompt.text,
-            "a prefilled reply": trial.prompt.reply_start,
+            "a prefilled reply": trial.prompt.reply_start or trial.prompt.reasoning is not None,
         }
         for what, needed in needs.items():
             if needed:

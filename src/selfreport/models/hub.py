@@ -12,6 +12,7 @@ from typing import Any
 from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelFacts, ModelSpec
 from selfreport.core.profiles import pinned_revision
+from selfreport.models.encoding import Encoder
 
 _MODEL_FILES = {".json", ".jinja", ".safetensors", ".bin", ".model", ".txt"}
 
@@ -36,14 +37,14 @@ def describe(model: ModelSpec) -> ModelFacts:
     with hub_errors(model.name), torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config)
     text = config.get_text_config()
-    template = str(tokenizer.chat_template or "")
+    context = getattr(text, "max_position_embeddings", None) or 2**20
     return ModelFacts(
         layers=text.num_hidden_layers,
         hidden_size=text.hidden_size,
         parameters=sum(parameter.numel() for parameter in skeleton.parameters()),
-        context=getattr(text, "max_position_embeddings", None) or 2**20,
-        chat=bool(template),
-        reasons="enable_thinking" in template,
+        context=context,
+        chat=bool(tokenizer.chat_template),
+        reasons=Encoder(tokenizer, context).reasons,
     )
 
 

@@ -1,7 +1,7 @@
 """The lab: a notebook's one handle on models, stored records and results."""
 
 import gc
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -60,7 +60,8 @@ class Lab:
             model = ModelSpec(model, revision=revision, base_url=base_url, provider=provider)
         elif revision or base_url or provider:
             raise SelfReportError("`revision`, `base_url` and `provider` need the name of a model: set `model` too.")
-        self.models = tuple(map(resolve, [model] if model else self.profile.models))
+        listed = self.profile.models + self.profile.study_models.get(study, ())
+        self.models = tuple(map(resolve, [model] if model else listed))
         if not self.models:
             raise SelfReportError(f"The profile {self.profile.name} lists no model: name one with `model`.")
         self.base_models = () if model else tuple(map(resolve, self.profile.base_models))
@@ -86,31 +87,38 @@ class Lab:
 
     def ask(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> list[Record]:
         """The record of each trial, in order. Missing ones are collected, and stored batch by batch."""
-        keys = [model.key(trial) for trial in trials]
-        by_key = dict(zip(keys, trials, strict=True))
-        bulky = {key for key, trial in by_key.items() if isinstance(trial.readout, Read) and not trial.readout.onto}
-        found = self._store.find(model.slug, by_key.keys() - bulky)
-        found |= self._activations.find(model.slug, bulky) if bulky else {}
-        missing = [trial for key, trial in by_key.items() if key not in found]
-        self._manifest.note_model(model.slug, stored=len(found), name=model.name, revision=model.revision)
-        if missing:
-            runner = self.open(model)
-            with progress(len(missing), f"{model.label}: {title or self.study}") as bar:
-                for batch in runner.run(missing):
-                    for store, is_bulky in ((self._store, False), (self._activations, True)):
-                        if part := [record for record in batch if (record.key in bulky) == is_bulky]:
-                            store.add(model.slug, part)
-                    found.update((record.key, record) for record in batch)
-                    self._manifest.note_model(model.slug, collected=len(batch), **runner.runtime)
-                    bar.update(len(batch))
-        elif found:
-            self._manifest.note_model(model.slug, dtype="+".join(sorted({record.dtype for record in found.values()})))
-        self._usage.note(model, (trial for key, trial in by_key.items() if key not in bulky))
-        self._usage.save(self.results.folder / "usage.pickle")
-        records = [found[key] for key in keys]
+        found = {record.key: record for record in self.stream(model, trials, title=title)}
+        records = [found[model.key(trial)] for trial in trials]
         if model.base_url:
             self._ledger.review(model, trials, records)
         return records
+
+    def stream(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> Iterator[Record]:
+        """Like `ask`, but each record comes once, in any order, and none is held. `model.key(trial)` names it."""
+        by_key = {model.key(trial): trial for trial in trials}
+        bulky = {key for key, trial in by_key.items() if isinstance(trial.readout, Read) and not trial.readout.onto}
+        missing, dtypes = dict(by_key), set()
+        for store, keys in ((self._store, by_key.keys() - bulky), (self._activations, bulky)):
+            for record in store.scan(model.slug, keys):
+                del missing[record.key]
+                dtypes.add(record.dtype)
+                yield record
+        stored = len(by_key) - len(missing)
+        self._manifest.note_model(model.slug, stored=stored, name=model.name, revision=model.revision)
+        if missing:
+            runner = self.open(model)
+            with progress(len(missing), f"{model.label}: {title or self.study}") as bar:
+                for batch in runner.run(list(missing.values())):
+                    for store, is_bulky in ((self._store, False), (self._activations, True)):
+                        if part := [record for record in batch if (record.key in bulky) == is_bulky]:
+                            store.add(model.slug, part)
+                    self._manifest.note_model(model.slug, collected=len(batch), **runner.runtime)
+                    bar.update(len(batch))
+                    yield from batch
+        elif dtypes:
+            self._manifest.note_model(model.slug, dtype="+".join(sorted(dtypes)))
+        self._usage.note(model, (trial for key, trial in by_key.items() if key not in bulky))
+        self._usage.save(self.results.folder / "usage.pickle")
 
     def has(self, model: ModelSpec, trials: Iterable[Trial]) -> bool:
         """Whether `ask` would find all these records without calling the model."""

@@ -1,13 +1,14 @@
 """Loading a model, finding its parts, and deciding which path can serve it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import nnsight
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, AutoModelForCausalLM
+from transformers import AttentionInterface, AutoModelForCausalLM, modeling_utils
 from transformers.utils import logging
 
 from selfreport.core.errors import SelfReportError
@@ -23,7 +24,7 @@ from selfreport.models.plain import PlainPath
 def load_module(model: ModelSpec, dtype: str, device: torch.device) -> Any:
     """The transformers model, with any adapter merged in."""
     logging.disable_progress_bar()
-    with hub_errors(model.name):
+    with hub_errors(model.name), _without_mapping():
         module = AutoModelForCausalLM.from_pretrained(
             model.name, revision=hub_revision(model), dtype=getattr(torch, dtype), trust_remote_code=False
         )
@@ -33,6 +34,17 @@ def load_module(model: ModelSpec, dtype: str, device: torch.device) -> Any:
         with hub_errors(model.adapter):
             module = PeftModel.from_pretrained(module, model.adapter).merge_and_unload()
     return module.to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def _without_mapping() -> Iterator[None]:
+    """Read weights tensor by tensor. A mapped file stays resident beside its copy, which adds half as much again."""
+    original = modeling_utils.safe_open
+    modeling_utils.safe_open = lambda *path, **options: original(*path, **options | {"backend": "pread"})
+    try:
+        yield
+    finally:
+        modeling_utils.safe_open = original
 
 
 def find_layout(module: Any, stop_tokens: Iterable[int]) -> dict[str, Any]:

@@ -1,28 +1,14 @@
 """Tidy tables in, figures out."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from selfreport.core.style import (
-    BLUE,
-    DIVERGING,
-    GREEN,
-    GREY,
-    ORANGE,
-    PALETTE,
-    PURPLE,
-    RED,
-    SEQUENTIAL,
-    SKY,
-    YELLOW,
-    new_figure,
-)
+from selfreport.core.plots import plot_intervals
+from selfreport.core.style import BLUE, DIVERGING, GREEN, GREY, ORANGE, PURPLE, RED, SEQUENTIAL, SKY, YELLOW, new_figure
 from selfreport.studies.injection.grading import OUTCOMES
 
 TITLES = {
@@ -40,45 +26,13 @@ _CHANCE = {
     "Right line, of three": 1 / 3,
     "Stronger line, of two": 0.5,
 }
-_COLOURS = [colour for colour in PALETTE if colour != YELLOW]
-_MARKERS = "osD^vP*X"
 _CUES = {"for": (BLUE, "think"), "against": (ORANGE, "do not think"), "control words": (GREY, "control words")}
 _OUTCOME_COLOURS = (GREEN, SKY, BLUE, PURPLE, RED, ORANGE, "#CCCCCC", YELLOW, "#333333", "#FFFFFF")
 
 
 def plot_estimates(table: pd.DataFrame, *, rows: str = "model") -> Figure:
     """Points with intervals, a panel for each `panel`. `rows` is `model` or `measure`; the other gives the colour."""
-    series = "measure" if rows == "model" else "model"
-    panels, labels, names = (list(table[column].unique()) for column in ("panel", rows, series))
-    crowd = table.groupby("panel")[series].nunique().max()
-    one_quantity = len(panels) > 1 and not table.drop_duplicates([rows, "panel"])[rows].duplicated().any()
-    height = 1.3 + len(labels) * (0.14 + 0.085 * crowd)
-    figure, axes = new_figure(1, len(panels), height=height, sharex=one_quantity, sharey=True)
-    styles: dict[str, dict[str, Any]] = {
-        name: {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
-        for place, name in enumerate(names)
-    }
-    for panel, axis in zip(panels, axes[0], strict=True):
-        shown = table[table["panel"] == panel]
-        present = list(shown[series].unique())
-        for row in shown.itertuples():
-            name = getattr(row, series)
-            y = labels.index(getattr(row, rows)) + 0.76 * (present.index(name) - (len(present) - 1) / 2) / crowd
-            axis.plot([row.low, row.high], [y, y], color=styles[name]["color"], linewidth=1.2)
-            axis.plot(row.value, y, **styles[name])
-        for place in range(0, len(labels), 2):
-            axis.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
-        axis.axvline(_CHANCE.get(panel, 0), color=GREY, linewidth=0.8, linestyle="--" if panel in _CHANCE else "-")
-        if shown["value"].abs().max() > 5:  # or the positive control would flatten every other model
-            axis.set_xscale("symlog", linthresh=1, linscale=1.5)
-            axis.xaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
-            axis.set_xticks([tick for tick in (-10, -3, -1, -0.5, 0, 0.5, 1, 3, 10) if tick > shown["low"].min() - 0.3])
-            axis.set_xlabel("Logarithmic beyond ±1")
-        axis.set(title=textwrap.fill(panel, 80 // len(panels)), ylim=(len(labels) - 0.5, -0.5))
-        axis.set_yticks(range(len(labels)), labels)
-    handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4 if max(map(len, names)) < 20 else 3)
-    return figure
+    return plot_intervals(table, rows, "measure" if rows == "model" else "model", _CHANCE)
 
 
 def plot_grid(grid: pd.DataFrame, model: str, measures: Sequence[str]) -> Figure:

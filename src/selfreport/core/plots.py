@@ -1,0 +1,51 @@
+"""The figure that every study draws: estimates with their intervals."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from selfreport.core.style import GREY, PALETTE, YELLOW, new_figure
+
+_COLOURS = [colour for colour in PALETTE if colour != YELLOW]
+_MARKERS = "osD^vP*X"
+
+
+def series_style(place: int) -> dict[str, Any]:
+    """The colour and marker of a figure's first, second or later series."""
+    return {"color": _COLOURS[place % len(_COLOURS)], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
+
+
+def plot_intervals(table: pd.DataFrame, rows: str, series: str, chance: Mapping[str, float]) -> Figure:
+    """A panel for each `panel`, with a line at its chance level or else at zero. Rows marked `hollow` are drawn so."""
+    panels, labels, names = (list(table[column].unique()) for column in ("panel", rows, series))
+    crowd = table.groupby("panel")[series].nunique().max()
+    one_quantity = len(panels) > 1 and not table.drop_duplicates([rows, "panel"])[rows].duplicated().any()
+    height = 1.3 + len(labels) * (0.14 + 0.085 * crowd)
+    figure, axes = new_figure(1, len(panels), height=height, sharex=one_quantity, sharey=True)
+    styles = {name: series_style(place) for place, name in enumerate(names)}
+    for panel, axis in zip(panels, axes[0], strict=True):
+        shown = table[table["panel"] == panel]
+        present = list(shown[series].unique())
+        for row in shown.itertuples():
+            name = getattr(row, series)
+            y = labels.index(getattr(row, rows)) + 0.76 * (present.index(name) - (len(present) - 1) / 2) / crowd
+            face = {"markerfacecolor": "white"} if getattr(row, "hollow", False) else {}
+            axis.plot([row.low, row.high], [y, y], color=styles[name]["color"], linewidth=1.2)
+            axis.plot(row.value, y, **styles[name], **face)
+        for place in range(0, len(labels), 2):
+            axis.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
+        axis.axvline(chance.get(panel, 0), color=GREY, linewidth=0.8, linestyle="--" if panel in chance else "-")
+        if shown["value"].abs().max() > 5:  # or a positive control would flatten every other model
+            axis.set_xscale("symlog", linthresh=1, linscale=1.5)
+            axis.xaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
+            axis.set_xticks([tick for tick in (-10, -3, -1, -0.5, 0, 0.5, 1, 3, 10) if tick > shown["low"].min() - 0.3])
+            axis.set_xlabel("Logarithmic beyond ±1")
+        axis.set(title=textwrap.fill(panel, 80 // len(panels)), ylim=(len(labels) - 0.5, -0.5))
+        axis.set_yticks(range(len(labels)), labels)
+    handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=4 if max(map(len, names)) < 20 else 3)
+    return figure
