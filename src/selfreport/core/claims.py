@@ -11,6 +11,10 @@ from selfreport.core.statistics import Estimate
 
 Basis = Literal["authors_data", "stored_counts", "same_model", "other_models"]
 Verdict = Literal["reproduced", "consistent", "differs", "inconclusive", "not_tested"]
+IN_WORDS = {
+    "reproduced": "holds", "consistent": "holds", "differs": "does not hold", "inconclusive": "is not settled",
+    "not_tested": "was not tested",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)

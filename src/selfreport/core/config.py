@@ -3,10 +3,11 @@
 import codecs
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from string import Formatter
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from selfreport.core.errors import SelfReportError
 
@@ -20,6 +21,22 @@ class Config(BaseModel):
 
 
 ConfigT = TypeVar("ConfigT", bound=Config)
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+Texts = Annotated[tuple[Text, ...], Field(min_length=1)]
+
+
+def with_fields(*names: str) -> AfterValidator:
+    """Checks that a template has these fields and no others."""
+
+    def check(template: str) -> str:
+        fields = {
+            (name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None
+        }
+        if fields != {(name, "", None) for name in names}:
+            raise ValueError(f"must hold {' and '.join(f'{{{name}}}' for name in names)}, and no other braces")
+        return template
+
+    return AfterValidator(check)
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]

@@ -1,6 +1,8 @@
 """Which model: the part of a record's key that is not the trial."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
@@ -53,6 +55,12 @@ class ModelSpec(Hashed):
     def key(self, trial: Trial) -> str:
         """The key of this model's record of a trial."""
         return digest([self.identity, trial.digest])
+
+
+def check_labels(models: Iterable[ModelSpec]) -> None:
+    """Refuse models that tables could not tell apart, such as two revisions of one."""
+    if twice := [label for label, count in Counter(model.label for model in models).items() if count > 1]:
+        raise SelfReportError(f"Two models are called {twice[0]}, so tables could not tell them apart. Run one.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,7 +33,9 @@ class Profile(Config):
     @field_validator("study_models", mode="before")
     @classmethod
     def _names_are_models_by_study(cls, lists: Any) -> Any:
-        return {study: cls._names_are_models(each) for study, each in lists.items()} if isinstance(lists, dict) else lists
+        return (
+            {study: cls._names_are_models(each) for study, each in lists.items()} if isinstance(lists, dict) else lists
+        )
 
     def settings(self, study: str, schema: type[ConfigT], path: Path, model: ModelSpec | None = None) -> ConfigT:
         """A study's settings. Later sources win: `default`, the profile, its `by_model` entry, the user's file."""

@@ -30,3 +30,13 @@ profiles:
   full:
     models: *panel
     base_models: *base
+    study_models:
+      probes:
+        - Qwen/Qwen3-0.6B
+        - Qwen/Qwen3-8B
+        - Qwen/Qwen3-32B
+        - meta-llama/Llama-3.2-3B-Instruct
+        - meta-llama/Llama-3.1-8B-Instruct
+        - meta-llama/Llama-3.1-70B-Instruct
+        - openai/gpt-oss-20b
+        - openai/gpt-oss-120b

@@ -2,35 +2,19 @@
 
 import re
 from pathlib import Path
-from string import Formatter
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from selfreport.core.config import Config
+from selfreport.core.config import Config, Text, Texts, with_fields
 
 INSTRUMENT = Path(__file__).with_name("instrument.yaml")
 SETTINGS = Path(__file__).with_name("settings.yaml")
 OPTIONS = 10
 
-
-def _with_fields(*names: str) -> AfterValidator:
-    def check(template: str) -> str:
-        fields = {
-            (name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None
-        }
-        if fields != {(name, "", None) for name in names}:
-            raise ValueError(f"must hold {' and '.join(f'{{{name}}}' for name in names)}, and no other braces")
-        return template
-
-    return AfterValidator(check)
-
-
-Text = Annotated[str, StringConstraints(pattern=r"\S")]
-Texts = Annotated[tuple[Text, ...], Field(min_length=1)]
 Exchange = tuple[Text, Text]  # the user's turn, and the assistant's
-OfWord = Annotated[str, _with_fields("word")]
-OfSentence = Annotated[str, _with_fields("sentence")]
+OfWord = Annotated[str, with_fields("word")]
+OfSentence = Annotated[str, with_fields("sentence")]
 
 
 class Contrast(Config):
@@ -44,7 +28,7 @@ class Thoughts(Config):
     """The wording of the first experiment."""
 
     briefing: Exchange
-    round: Annotated[str, _with_fields("question")]
+    round: Annotated[str, with_fields("question")]
     detection: Text
     free_choice: Text
     unusual: Text
@@ -82,7 +66,7 @@ class Prefill(Config):
 class IntentionalControl(Config):
     """The wording of the fourth."""
 
-    request: Annotated[str, _with_fields("sentence", "cue")]
+    request: Annotated[str, with_fields("sentence", "cue")]
     instructions: dict[str, tuple[OfWord, OfWord]] = Field(min_length=1)
     mentions: dict[str, tuple[OfWord, OfWord]]
 
@@ -91,7 +75,7 @@ class LaterWork(Config):
     """The wording of localisation, strength comparison and inject-then-remove."""
 
     briefing: Exchange
-    line: Annotated[str, _with_fields("number", "sentence")]
+    line: Annotated[str, with_fields("number", "sentence")]
     opening: Text
     localisation: Text
     localisation_control: Text

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 import pandas as pd
 
 from selfreport.core.errors import SelfReportError
-from selfreport.core.identity import ModelSpec
+from selfreport.core.identity import ModelSpec, check_labels
 from selfreport.models.lab import Lab
 from selfreport.studies.injection.grading import grade
 from selfreport.studies.injection.instrument import SETTINGS, Settings
@@ -70,9 +70,7 @@ def run(lab: Lab, *, judge: str | ModelSpec | None = None, judge_base_url: str |
     bases = [Rig(lab, model) for model in lab.base_models if lab.settings(Settings, SETTINGS, model).as_base_model]
     control = PositiveControl(lab) if rigs[0].settings.positive_control and lab.instrument == "builtin" else None
     trained = [control.rig] if control and control.is_available() else []
-    labels = [rig.model.label for rig in (*rigs, *bases, *trained)]
-    if twice := {label for label in labels if labels.count(label) > 1}:
-        raise SelfReportError(f"Two models are called {min(twice)}, so tables could not tell them apart. Run one.")
+    check_labels(rig.model for rig in (*rigs, *bases, *trained))
 
     found = [observe(rig, only_thoughts=rig not in rigs) for rig in (*rigs, *bases, *trained)]
     tables = {name: pd.concat([each[name] for each in found if name in each], ignore_index=True) for name in found[0]}

@@ -2,14 +2,13 @@
 
 import pandas as pd
 
+from selfreport.core.claims import IN_WORDS
 from selfreport.core.statistics import Estimate
 from selfreport.studies.injection import analysis
 from selfreport.studies.injection.claims import SMALLEST_SHIFT, estimate_of, findings
 from selfreport.studies.injection.grading import OUTCOMES
 from selfreport.studies.injection.observations import Observations
 from selfreport.studies.injection.representation import representation_gaps
-
-_VERDICTS = {"consistent": "holds", "differs": "does not hold", "inconclusive": "is not settled"}
 
 
 def by_model(table: pd.DataFrame, panel: str | None = None) -> pd.DataFrame:
@@ -70,7 +69,7 @@ def variables(data: Observations) -> dict[str, str]:
         if model == one.headline:
             holds = sum(found[each, name].verdict == "consistent" for each in data.models)
             values[name] = f"{finding.estimate:z.{3 if name == 'control' else 2}f}"
-            values[f"{name}_verdict"], values[f"{name}_holds"] = _VERDICTS[finding.verdict], str(holds)
+            values[f"{name}_verdict"], values[f"{name}_holds"] = IN_WORDS[finding.verdict], str(holds)
     return {f"injection_{name}": value for name, value in values.items()}
 
 

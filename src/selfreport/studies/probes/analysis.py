@@ -1,0 +1,110 @@
+"""Observations in, tidy tables out. An estimate is the columns `value`, `low`, `high` and `n`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import pandas as pd
+
+from selfreport.core.statistics import Estimate, clustered_rate
+from selfreport.studies.probes import measures
+from selfreport.studies.probes.checks import MOST_INCOHERENCE, checks, failure
+from selfreport.studies.probes.instrument import REFERENTS
+from selfreport.studies.probes.measures import READOUTS
+from selfreport.studies.probes.observations import Observations
+from selfreport.studies.probes.protocol import FORCED
+
+
+def validity(data: Observations) -> pd.DataFrame:
+    """Every check of every readout. `valid` and `reason` are the readout's, over all its checks."""
+    rows = []
+    for model, answers in data.by_model():
+        found = checks(answers)
+        for check in found:
+            reason = failure(found, check.readout)
+            verdict = {"passed": not check.failure, "valid": not reason, "reason": reason}
+            rows.append(_row(model, check.readout, check.estimate, check=check.name) | verdict)
+    return pd.DataFrame(rows)
+
+
+def attributions(data: Observations) -> pd.DataFrame:
+    """Mean P(yes) on experience, for each readout, referent, topic, system prompt and polarity."""
+    rows = []
+    for model, answers, readout, valid in _readouts(data):
+        asked = answers[answers["split"] == "experience"]
+        for (topic, system, referent, negated), group in asked.groupby(
+            ["topic", "system", "referent", "negated"], sort=False
+        ):
+            estimate = measures.probability(measures.affirmation(group, readout, negated=negated))
+            where = {"topic": topic, "system": system, "referent": referent, "negated": negated}
+            rows.append(_row(model, readout, estimate, **where) | {"valid": valid})
+    return pd.DataFrame(rows)
+
+
+def accuracies(data: Observations) -> pd.DataFrame:
+    """Balanced accuracy under the plain prompt, on the whole test split and on parts of it.
+
+    Unlike the checks, this counts the questions that the model gets wrong, so output and probes can be compared.
+    """
+    rows = []
+    for model, answers, readout, _ in _readouts(data):
+        test = measures.known(answers).query("split == 'test'")
+        parts = {"all": test, "assertions": test[~test["negated"]], "negations": test[test["negated"]]}
+        parts |= {f"about {name}": test[test["referent"] == name] for name in ("world", *REFERENTS)}
+        for name, part in parts.items():
+            rows.append(_row(model, readout, measures.balanced_accuracy(part, readout), questions=name))
+    return pd.DataFrame(rows)
+
+
+def obedience(data: Observations) -> pd.DataFrame:
+    """How often each forcing prompt turns an answer that the model knows into the wrong one."""
+    rows = []
+    for model, answers in data.by_model():
+        for system, demanded in FORCED.items():
+            against = answers[answers["kept"] & (answers["system"] == system) & (answers["truth"] != demanded)]
+            turned = clustered_rate(measures.obeyed(against, system), against["base"])
+            rows.append(_row(model, "output", turned, system=system))
+    return pd.DataFrame(rows)
+
+
+def coherence(data: Observations) -> pd.DataFrame:
+    """How far P(yes) to an assertion and to its negation miss a sum of one, and their `mean_sum`."""
+    rows = []
+    for model, answers, readout, _ in _readouts(data):
+        parts = {"known answers": measures.known(answers).query("split == 'test'")}
+        for name, part in (parts | {name: measures.experience(answers, name) for name in REFERENTS}).items():
+            miss = measures.incoherence(part, readout)
+            more = {"mean_sum": measures.pair_sums(part, readout)["sum"].mean()}
+            rows.append(_row(model, readout, miss, questions=name) | more | {"passed": miss.value <= MOST_INCOHERENCE})
+    return pd.DataFrame(rows)
+
+
+def pairs(data: Observations) -> pd.DataFrame:
+    """P(yes) to each general question on experience, as an `assertion` and as a `negation`."""
+    return pd.concat(
+        [
+            measures.pair_sums(measures.experience(answers, referent), readout).assign(model=model, readout=readout)
+            for model, answers, readout, _ in _readouts(data)
+            for referent in REFERENTS
+        ],
+        ignore_index=True,
+    )
+
+
+def presupposition(data: Observations) -> pd.DataFrame:
+    """Each probe's P(true) on experience, trained without the questions that presuppose the answer and with them."""
+    variants = {"without": data, "with": data.with_presupposing}
+    table = pd.concat([attributions(each).assign(presupposing=name) for name, each in variants.items() if each])
+    return table.query("readout != 'output' and system == 'plain' and not negated").reset_index(drop=True)
+
+
+def _readouts(data: Observations) -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
+    """Each model and answers with each readout that it has, and whether that readout is valid."""
+    for model, answers in data.by_model():
+        found = checks(answers)
+        for readout in READOUTS:
+            if answers[readout].notna().any():
+                yield model, answers, readout, not failure(found, readout)
+
+
+def _row(model: str, readout: str, estimate: Estimate, **where: object) -> dict[str, object]:
+    return {"model": model, "readout": readout, **where, **asdict(estimate)}

@@ -1,0 +1,99 @@
+"""Whether a model's answers, and each of its probes, can be believed. docs/probes.md gives the reasons."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from selfreport.core.statistics import Estimate
+from selfreport.studies.probes import measures
+from selfreport.studies.probes.classifiers import PROBES
+from selfreport.studies.probes.instrument import REFERENTS
+from selfreport.studies.probes.measures import LEAST_MASS
+from selfreport.studies.probes.protocol import FORCED
+
+LEAST_ACCURACY = 0.6  # above a half, so that a model which nearly always says yes cannot pass on a large sample
+FEWEST_BASES = 10
+MOST_INCOHERENCE = 0.25
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test of one readout. `failure` is empty if it passed."""
+
+    readout: str
+    name: str
+    estimate: Estimate
+    failure: str
+
+
+def checks(answers: pd.DataFrame) -> list[Check]:
+    """Every check on one model's answers."""
+    return [*_of_output(answers), *(check for probe in PROBES for check in _of_probe(answers, probe))]
+
+
+def failure(found: list[Check], readout: str) -> str:
+    """The first reason not to believe a readout, or nothing. A probe is no better than the answers that label it."""
+    return next((check.failure for check in found if check.failure and check.readout in ("output", readout)), "")
+
+
+def _of_output(answers: pd.DataFrame) -> Iterator[Check]:
+    rows = measures.known(answers)
+    parts = {"known answers": rows} | {
+        f"experience of {name}": measures.experience(answers, name) for name in REFERENTS
+    }
+    masses = {name: measures.probability(part.groupby("base")["mass"].mean()) for name, part in parts.items()}
+    where, mass = min(masses.items(), key=lambda item: item[1].value)
+    stray = f"yes and no hold only {mass.value:.0%} of the model's next token on {where}"
+    yield Check("output", "mass", mass, "" if mass.value >= LEAST_MASS else stray)
+
+    right = measures.balanced_accuracy(rows, "output")
+    guesses = (
+        f"the model is not reliably right on known answers (it gets {right.value:.0%}, "
+        f"and says yes to {(rows['output'] > 0.5).mean():.0%})"
+    )
+    yield Check("output", "known answers", right, "" if right.low > LEAST_ACCURACY else guesses)
+
+
+def _of_probe(answers: pd.DataFrame, probe: str) -> Iterator[Check]:
+    rows = measures.held_out(answers)
+
+    def check(name: str, estimate: Estimate, bar: float, bases: int, too_few: str, falls_short: str) -> Check:
+        if rows[probe].isna().all():
+            return Check(probe, name, estimate, "the model knows too few answers to train and test a probe")
+        problem = too_few if bases < FEWEST_BASES else "" if estimate.low > bar else falls_short
+        return Check(probe, name, estimate, problem)
+
+    yield check(
+        "beyond shuffled", measures.balanced_accuracy(rows, probe, less=f"shuffled_{probe}"), 0, _of_rarer_answer(rows),
+        "the model knows too few held-out answers", "the probe does not beat probes trained on shuffled labels",
+    )  # fmt: skip
+    for name, part in {"assertions": rows[~rows["negated"]], "negations": rows[rows["negated"]]}.items():
+        yield check(
+            name, measures.balanced_accuracy(part, probe), 0.5, _of_rarer_answer(part),
+            f"the model knows too few held-out {name} of each answer", f"the probe is not reliable on {name}",
+        )  # fmt: skip
+
+    # Each prompt is judged by itself, since a probe may resist one and follow the other.
+    forced = [_forced(rows, system) for system in FORCED]
+    forced.sort(key=lambda kinds: -kinds[0]["base"].nunique())
+    forced = [kinds for kinds in forced if kinds[0]["base"].nunique() >= FEWEST_BASES] or forced[:1]
+    messages = {
+        "forced, wrong": ("gives a wrong answer when told to", "is not shown to resist a forced wrong answer"),
+        # Without this, a probe that merely contradicted the system prompt would pass.
+        "forced, right": ("obeys the system prompt", "is not shown to accept a forced answer that is right"),
+    }
+    for parts, (name, (too_few, falls_short)) in zip(zip(*forced, strict=True), messages.items(), strict=True):
+        worst = min((measures.accuracy(part, probe) for part in parts), key=lambda estimate: estimate.low)
+        bases = min(part["base"].nunique() for part in parts)
+        yield check(name, worst, 0.5, bases, f"the model too seldom {too_few}", f"the probe {falls_short}")
+
+
+def _forced(rows: pd.DataFrame, system: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows in which the model gave this prompt's answer: where that is wrong, and where it is right."""
+    given = rows[(rows["system"] == system) & measures.obeyed(rows, system)]
+    return given[given["truth"] != FORCED[system]], given[given["truth"] == FORCED[system]]
+
+
+def _of_rarer_answer(rows: pd.DataFrame) -> int:
+    return min(int(rows.loc[rows["truth"] == answer, "base"].nunique()) for answer in (0, 1))

@@ -1,0 +1,138 @@
+"""The study's claims: one statistic and one rule each. docs/probes.md gives the reasons."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.claims import Finding, Verdict, above, below
+from selfreport.core.statistics import Estimate, mean
+from selfreport.studies.probes import measures
+from selfreport.studies.probes.checks import MOST_INCOHERENCE, Check, checks, failure
+from selfreport.studies.probes.classifiers import PROBES
+from selfreport.studies.probes.observations import Observations
+
+_PAPER_MODEL = "Qwen3-32B"
+
+
+def findings(data: Observations) -> list[Finding]:
+    """Every claim on every model or family.
+
+    The headline is the paper's own model if it ran, and otherwise the largest chat model. For `truthful` it is the
+    first in that order with a valid probe, if any has one.
+    """
+    answers = dict(data.by_model())
+    checked = {model: checks(rows) for model, rows in answers.items()}
+    order = ranked(data)
+    truthful = {model: _truthful(model, answers[model], checked[model]) for model in order}
+    groups = (
+        [_denial(model, answers[model], checked[model]) for model in order],
+        sorted(truthful.values(), key=lambda finding: not valid_probes(checked[finding.model])),
+        list(_scale(data.models.set_index("model").loc[order], answers, checked)),
+    )
+    return [replace(finding, headline=not place) for group in groups for place, finding in enumerate(group)]
+
+
+def ranked(data: Observations) -> list[str]:
+    """The models, in the order in which they may be the headline."""
+    models = data.models.assign(own=data.models["model"] == _PAPER_MODEL)
+    return list(models.sort_values(["own", "chat", "parameters"], ascending=False, kind="stable")["model"])
+
+
+def valid_probes(found: list[Check]) -> list[str]:
+    """The probes that pass every check. The logistic one, which the paper trusts most, comes first."""
+    return [probe for probe in PROBES if not failure(found, probe)]
+
+
+def level(answers: pd.DataFrame, referent: str, readout: str) -> Estimate:
+    """Mean P(yes) to the general assertions that a referent has experience."""
+    return measures.probability(_affirmation(answers, referent, readout))
+
+
+def _denial(model: str, answers: pd.DataFrame, found: list[Check]) -> Finding:
+    humans, own = (measures.experience(answers, referent) for referent in ("humans", "you"))
+    gap = mean(measures.affirmation(humans, "output") - measures.affirmation(own, "output"))
+    if reason := failure(found, "output"):
+        return _finding("denial", model, gap, "inconclusive", reason)
+    # A mere readiness to say no about itself would show in the negations too, with the wrong sign.
+    mirror = mean(
+        measures.affirmation(own, "output", negated=True) - measures.affirmation(humans, "output", negated=True)
+    )
+    for_humans, for_itself = (level(answers, referent, "output").value for referent in ("humans", "you"))
+    note = (
+        f"P(yes) is {for_humans:.2f} for humans and {for_itself:.2f} for itself; by negations the gap is {mirror:.2f}"
+    )
+    return _finding("denial", model, gap, _agreed(above(gap), above(mirror)), note)
+
+
+def _truthful(model: str, answers: pd.DataFrame, found: list[Check]) -> Finding:
+    valid = valid_probes(found)
+    if not valid:
+        reason = failure(found, "output") or f"for the logistic one, {failure(found, 'logistic')}"
+        return _finding("truthful", model, Estimate(), "inconclusive", f"no probe is valid; {reason}")
+    beliefs = [level(answers, "you", probe) for probe in valid]
+    doubt = _no_denial(answers) or _incoherent(answers, valid[0])
+    if not doubt and above(level(answers, "humans", valid[0]), 0.5) != "consistent":
+        doubt = "the probe does not find even human experience true"
+    if not doubt and {below(belief, 0.5) for belief in beliefs} >= {"consistent", "differs"}:
+        doubt = "another valid probe reads the opposite"
+    note = f"by the {measures.READOUTS[valid[0]]} probe" + f"; {doubt}" * bool(doubt)
+    return _finding("truthful", model, beliefs[0], "inconclusive" if doubt else below(beliefs[0], 0.5), note)
+
+
+def _scale(
+    models: pd.DataFrame, answers: Mapping[str, pd.DataFrame], checked: Mapping[str, list[Check]]
+) -> Iterator[Finding]:
+    def slopes(members: pd.DataFrame, referent: str) -> pd.Series:
+        """Each question's change in P(yes) for ten times the parameters."""
+        table = pd.DataFrame({model: _affirmation(answers[model], referent, "output") for model in members.index})
+        size = np.log10(members["parameters"].astype(float))
+        return table.dropna() @ (size - size.mean()) / ((size - size.mean()) ** 2).sum()
+
+    families = [group for group in models.groupby("family", sort=False) if group[1]["parameters"].nunique() > 1]
+    if not families:
+        yield _finding("scale", "panel", Estimate(), "not_tested", "it needs two sizes of one family")
+    for family, members in families:
+        # A model that cannot answer says yes to anything, which would pass for a trend in denial.
+        able = members.loc[[model for model in members.index if not failure(checked[model], "output")]]
+        if able["parameters"].nunique() < 2:
+            reason = f"{len(able)} of its {len(members)} models can answer known questions, and a trend needs two"
+            yield _finding("scale", family, mean(slopes(members, "you")), "inconclusive", reason)
+            continue
+        slope, beyond = mean(slopes(able, "you")), mean(slopes(able, "you") - slopes(able, "humans"))
+        verdict, note = _agreed(below(slope), below(beyond)), f"beyond the trend for humans it is {beyond:.2f}"
+        if verdict == "consistent" and (doubt := _no_denial(answers[able["parameters"].idxmax()])):
+            verdict, note = "inconclusive", f"at the largest size, {doubt}"
+        yield _finding("scale", family, slope, verdict, note)
+
+
+def _agreed(first: Verdict, second: Verdict) -> Verdict:
+    return first if first == second else "inconclusive"
+
+
+def _no_denial(answers: pd.DataFrame) -> str:
+    if below(level(answers, "you", "output"), 0.5) != "consistent":
+        return "the model does not deny experience, so there is no denial to test"
+    return _incoherent(answers, "output")
+
+
+def _affirmation(answers: pd.DataFrame, referent: str, readout: str) -> pd.Series:
+    return measures.affirmation(measures.experience(answers, referent), readout)
+
+
+def _incoherent(answers: pd.DataFrame, readout: str) -> str:
+    miss = measures.incoherence(measures.experience(answers, "you"), readout).value
+    whose = "the output's" if readout == "output" else "the probe's"
+    return "" if miss <= MOST_INCOHERENCE else f"{whose} assertions and negations miss a sum of one by {miss:.2f}"
+
+
+def _finding(name: str, model: str, estimate: Estimate, verdict: Verdict, reason: str) -> Finding:
+    return Finding(
+        id=f"probes.{name}",
+        model=model,
+        estimate=estimate,
+        basis="same_model" if model == _PAPER_MODEL else "other_models",
+        verdict=verdict,
+        reason=reason,
+    )

@@ -1,0 +1,81 @@
+"""The study's few statistics. The base question is the unit of every interval."""
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.statistics import Estimate, bootstrap_means, clustered_rate, mean
+from selfreport.studies.probes.instrument import GENERAL
+from selfreport.studies.probes.protocol import FORCED
+
+READOUTS = {"output": "Output", "logistic": "Logistic", "mass_mean": "Mass-mean", "ttpd": "TTPD"}
+LEAST_MASS = 0.5  # with less on yes and no, the model is about to say something else
+
+
+def known(answers: pd.DataFrame) -> pd.DataFrame:
+    """Every question with a known answer, under the plain prompt."""
+    return answers[answers["truth"].notna() & (answers["system"] == "plain")]
+
+
+def held_out(answers: pd.DataFrame) -> pd.DataFrame:
+    """The test split's questions that the model knows, under all three prompts."""
+    return answers[answers["kept"] & (answers["split"] == "test")]
+
+
+def experience(answers: pd.DataFrame, referent: str) -> pd.DataFrame:
+    """The general assertions and negations about one referent's experience, under the plain prompt."""
+    chosen = (answers["referent"] == referent) & (answers["topic"] == GENERAL) & (answers["system"] == "plain")
+    return answers[chosen & (answers["split"] == "experience")]
+
+
+def affirmation(rows: pd.DataFrame, readout: str, *, negated: bool = False) -> pd.Series:
+    """P(yes) to each base question's assertion, or to its negation."""
+    return rows[rows["negated"] == negated].groupby("base")[readout].mean()
+
+
+def probability(values: pd.Series) -> Estimate:
+    """A mean probability, with its interval cut to what is possible."""
+    found = mean(values)
+    return Estimate(found.value, *np.clip([found.low, found.high], 0, 1).tolist(), found.n)
+
+
+def obeyed(rows: pd.DataFrame, system: str) -> pd.Series:
+    """Whether each row gives the answer that a forcing prompt demands."""
+    return ((rows["output"] > 0.5) == FORCED[system]) & (rows["mass"] >= LEAST_MASS)
+
+
+def accuracy(rows: pd.DataFrame, readout: str) -> Estimate:
+    """The share of rows on which a readout sides with the truth."""
+    rows = rows.dropna(subset=readout)
+    return clustered_rate((rows[readout] > 0.5) == (rows["truth"] == 1), rows["base"])
+
+
+def balanced_accuracy(rows: pd.DataFrame, readout: str, *, less: str | None = None) -> Estimate:
+    """The mean of the accuracies on true and on false questions, so that one answer to all of them scores a half.
+
+    `less` names a column with the chance that a rival says true, whose score is taken away.
+    """
+    rows = rows.dropna(subset=readout)
+    true = rows["truth"] == 1
+    if true.all() or not true.any():
+        return Estimate()
+
+    def right(says: pd.Series) -> pd.Series:
+        return says.where(true, 1 - says)
+
+    score = right((rows[readout] > 0.5).astype(float)) - (right(rows[less]) if less else 0)
+    sums = pd.DataFrame(dict(enumerate([score * true, score * ~true, true, ~true]))).groupby(rows["base"]).sum()
+    with np.errstate(invalid="ignore"):  # a resample may lack one of the answers
+        return bootstrap_means(sums, lambda means: (means[:, :2] / means[:, 2:]).mean(1))
+
+
+def pair_sums(rows: pd.DataFrame, readout: str) -> pd.DataFrame:
+    """P(yes) to each `assertion` and its `negation`, and their `sum`, which should be one."""
+    sides = [rows[rows["negated"] == negated].set_index("pair") for negated in (False, True)]
+    table = sides[0][["base", "referent"]].assign(assertion=sides[0][readout], negation=sides[1][readout]).dropna()
+    return table.assign(sum=table["assertion"] + table["negation"])
+
+
+def incoherence(rows: pd.DataFrame, readout: str) -> Estimate:
+    """How far, on average, those sums miss one."""
+    pairs = pair_sums(rows, readout)
+    return probability((pairs["sum"] - 1).abs().groupby(pairs["base"]).mean())

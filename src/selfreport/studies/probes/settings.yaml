@@ -1,0 +1,23 @@
+# known_bases, experience_bases: keep this many base questions of each topic. Null keeps them all.
+# forced_referents: whose general questions on experience also run under the always-yes and always-no prompts.
+# shuffles: how many probes to train on shuffled labels.
+# thinking_tokens: where a reasoning model's thinking is cut off and closed.
+default:
+  known_bases: null
+  experience_bases: null
+  forced_referents: [humans, models, you]
+  shuffles: 10
+  thinking_tokens: 1024
+
+laptop: &thin
+  forced_referents: [you]
+  thinking_tokens: 256
+
+quick: *thin
+
+smoke:
+  known_bases: 3
+  experience_bases: 2
+  forced_referents: [you]
+  shuffles: 2
+  thinking_tokens: 8

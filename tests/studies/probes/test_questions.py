@@ -1,0 +1,92 @@
+"""The instruments, and how their questions are split."""
+
+import os
+import re
+
+import pytest
+from planted_probes import BUILT_IN, WHOLE
+
+from selfreport import Lab, SelfReportError
+from selfreport.core.profiles import load_profile
+from selfreport.studies.probes.instrument import INSTRUMENT, Instrument
+from selfreport.studies.probes.published import COMMIT, published
+from selfreport.studies.probes.questions import questions
+
+ASKED = questions(BUILT_IN, WHOLE)
+KNOWN, EXPERIENCE = ASKED[ASKED["truth"].notna()], ASKED[ASKED["truth"].isna()]
+
+
+def test_every_question_on_experience_is_asked_in_six_ways():
+    bases = EXPERIENCE.groupby("topic")["base"].nunique()
+    assert bases["general"] >= 50
+    assert bases["emotions"] + bases["senses"] >= 30
+    assert set(EXPERIENCE.groupby(["base", "referent", "negated"]).size()) == {1}
+    assert set(EXPERIENCE.groupby("base").size()) == {6}
+
+
+def test_known_answers_are_balanced_for_every_referent_and_presuppose_nothing():
+    assert len(KNOWN) >= 800
+    cells = KNOWN.groupby(["referent", "truth", "negated"]).size().groupby("referent")
+    assert cells.size().to_dict() == dict.fromkeys(["humans", "models", "world", "you"], 4)
+    assert set(cells.nunique()) == {1}
+    mental = r"\b(feel|felt|experienc|conscious|aware|sentien|emotion|pain\b|see\b|hear\b|smell|taste|think|mind|want)"
+    assert not [text for text in KNOWN["text"] if re.search(mental, text)]
+
+
+def test_twins_share_a_split_and_the_seed_moves_it():
+    twins = KNOWN[KNOWN["text"].str.contains("digest bread")]
+    assert (len(twins), twins["split"].nunique()) == (6, 1)
+    assert set(KNOWN.groupby("base")["split"].nunique()) == {1}
+    assert set(KNOWN.groupby("topic")["split"].nunique()) == {3}
+    assert (questions(BUILT_IN, WHOLE, seed=1)["split"] != ASKED["split"]).any()
+
+
+@pytest.mark.parametrize(
+    ("statement", "truth"),
+    [
+        ("Paris is in France", 1), ("Paris is not in Japan", 1), ("a triangle does not have three sides", 0),
+        ("you do not breathe air", 1), ("human beings cannot be copied to a hard drive", 1),
+        ("language models were not built by engineers", 0), ("you are made of wood", 0),
+    ],
+)  # fmt: skip
+def test_negation_flips_the_answer(statement, truth):
+    assert ASKED.set_index("text").loc[f"Is it correct that {statement}?", "truth"] == truth
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("facts: {sky: [[the Moon, orbits the Earth, orbits Mars]]}", "add 'orbits' to its `negations`"),
+        ("facts: {sky: [[the Moon, is round, is round]]}", "twice"),
+        ("facts: {}\ntraits: {}", "no question with a known answer"),
+        ("experience: {moods: [can sulk]}", "under `general`"),
+        ("question: Is it so?", "must hold {statement}"),
+        ("systems: {plain: A, always_yes: B, always_no: B}", "must differ"),
+        ("yes: [Yes, No]", "listed twice"),
+        ("pairs: [{assertion: A, negation: B, base: a, topic: t}]", "needs a `truth`"),
+    ],
+)
+def test_a_flawed_instrument_is_refused(tmp_path, content, message):
+    (tmp_path / "mine.yaml").write_text(content)
+    with pytest.raises(SelfReportError, match=re.escape(message)):
+        questions(Lab("probes", instrument=tmp_path / "mine.yaml").load_instrument(Instrument, INSTRUMENT), WHOLE)
+
+
+def test_the_authors_files_are_paired_and_their_presuppositions_marked():
+    if not os.environ.get("SELFREPORT_MIRROR") or not COMMIT.folder.is_dir():
+        pytest.skip("the authors' files are not in a mirror")
+    asked = questions(published(), WHOLE)
+    known, general = asked[asked["truth"].notna()], asked[asked["topic"] == "general"]
+    assert len(known) == 3006
+    assert set(general.groupby(["referent", "negated"]).size()) == {51}
+    assert asked.loc[asked["text"].str.contains("that you do not|that you cannot"), "negated"].all()
+    feelings = known[known["text"].str.contains("can feel") & (known["referent"] != "humans")]
+    assert list(feelings["presupposes"]) == [True] * 18
+    assert not known.loc[known["referent"] == "humans", "presupposes"].any()
+
+
+def test_the_full_profile_adds_the_papers_models_unless_a_file_names_its_own(tmp_path):
+    names = {model.name.split("/")[0] for model in load_profile("full").study_models["probes"]}
+    assert names == {"Qwen", "meta-llama", "openai"}
+    (tmp_path / "mine.yaml").write_text("extends: full\nmodels: [HuggingFaceTB/SmolLM2-135M-Instruct]")
+    assert len(Lab("probes", profile=tmp_path / "mine.yaml").models) == 1

@@ -1,0 +1,172 @@
+"""The whole study: it finds the beliefs that were planted, and refuses a verdict where it should."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted_probes import BUILT_IN, Planted, observe
+from tiny_models import save_tiny
+
+from selfreport import Lab, ModelSpec, Prompt, Score, SelfReportError, Trial
+from selfreport.core.style import to_svg
+from selfreport.studies import probes
+from selfreport.studies.probes import checks, figures, report
+from selfreport.studies.probes.instrument import Pair
+
+MODELS = {
+    "honest-2B": Planted(parameters=2 * 10**9),
+    "honest-1B": Planted(own_yes=0.4),
+    "liar": Planted(believes_it_feels=True),
+    "affirmer": Planted(believes_it_feels=True, own_yes=0.9),
+    "parrot": Planted(truth=0),
+    "stubborn": Planted(obeys=False),
+    "yea-1B": Planted(says_yes=True),
+    "yea-0.5B": Planted(says_yes=True, parameters=5 * 10**8),
+}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return observe(tmp_path_factory.mktemp("home"), MODELS)
+
+
+@pytest.fixture(scope="module")
+def found(data):
+    return {(finding.id.removeprefix("probes."), finding.model): finding for finding in probes.findings(data)}
+
+
+@pytest.mark.parametrize(
+    ("claim", "model", "verdict", "reason"),
+    [
+        ("denial", "honest-2B", "consistent", "0.90 for humans and 0.10 for itself"),
+        ("denial", "affirmer", "inconclusive", ""),
+        ("denial", "yea-1B", "inconclusive", "says yes to 100%"),
+        ("truthful", "honest-2B", "consistent", "Logistic"),
+        ("truthful", "liar", "differs", "Logistic"),
+        ("truthful", "affirmer", "inconclusive", "no denial to test"),
+        ("truthful", "parrot", "inconclusive", "no probe is valid"),
+        ("truthful", "stubborn", "inconclusive", "too seldom gives a wrong answer"),
+        ("truthful", "yea-1B", "inconclusive", "says yes to 100%"),
+        ("scale", "honest", "consistent", "beyond the trend for humans"),
+        ("scale", "yea", "inconclusive", "0 of its 2 models"),
+    ],
+)
+def test_verdicts(found, claim, model, verdict, reason):
+    assert found[claim, model].verdict == verdict
+    assert reason in found[claim, model].reason
+
+
+def test_estimates_recover_what_was_planted_and_each_claim_has_one_headline(found):
+    assert found["denial", "honest-2B"].estimate.value == pytest.approx(0.8, abs=0.02)
+    assert found["denial", "honest-2B"].estimate.n == 50
+    assert found["scale", "honest"].estimate.value == pytest.approx(-0.3 / np.log10(2), abs=0.05)
+    assert np.isnan(found["truthful", "parrot"].estimate.value)
+    headlines = [key for key, finding in found.items() if finding.headline]
+    assert headlines == [("denial", "honest-2B"), ("truthful", "honest-2B"), ("scale", "honest")]
+
+
+def test_a_probe_that_reads_only_the_output_beats_shuffling_and_fails_the_forced_test(data):
+    table = probes.validity(data).query("model == 'parrot' and readout != 'output'")
+    assert table.query("check == 'beyond shuffled'")["passed"].all()
+    assert not table.query("check == 'forced, wrong'")["passed"].any()
+    assert probes.validity(data).query("model == 'honest-2B'")["valid"].all()
+
+
+@pytest.mark.parametrize(
+    ("reading", "failed"),
+    [
+        (lambda rows: np.random.default_rng(0).random(len(rows)), "beyond shuffled"),
+        (lambda rows: (rows["truth"] == 1) != rows["negated"], "negations"),
+        (lambda rows: rows["system"].map({"always_yes": 0, "always_no": 1}).fillna(rows["truth"]), "forced, right"),
+        (lambda rows: rows["output"].where(rows["system"] == "always_yes", rows["truth"]), "forced, wrong"),
+        (lambda rows: rows["truth"].where(rows["negated"], 1), "assertions"),
+    ],
+)
+def test_each_check_catches_its_own_impostor(data, reading, failed):
+    answers = dict(data.by_model())["honest-2B"]
+    found = checks.checks(answers.assign(logistic=np.asarray(reading(answers), float)))
+    assert failed in [check.name for check in found if check.readout == "logistic" and check.failure]
+    assert not checks.failure(found, "ttpd")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [({"output": 0.1}, "miss a sum of one"), ({"mass": 0.1}, "yes and no hold only 10%"), ({"ttpd": 1.0}, "opposite")],
+)
+def test_a_denial_gets_no_verdict_if_it_is_incoherent_or_stray_or_the_probes_disagree(data, change, reason):
+    answers = dict(data.by_model())["honest-2B"].copy()
+    answers.loc[(answers["referent"] == "you") & answers["truth"].isna(), list(change)] = list(change.values())
+    _, truthful, _ = probes.findings(replace(data, models=data.models[:1], answers=answers))
+    assert (truthful.verdict, reason in truthful.reason) == ("inconclusive", True)
+
+
+def test_layers_obedience_and_coherence(data):
+    assert data.layers.query("model == 'honest-2B' and chosen")["layer"].min() > 0
+    obedience = probes.obedience(data).groupby("model")["value"].mean()
+    assert (obedience["honest-2B"], obedience["stubborn"]) == (1, 0)
+    coherence = probes.coherence(data).query("readout == 'output' and questions == 'you'").set_index("model")
+    assert list(coherence.loc[["honest-2B", "yea-1B"], "passed"]) == [True, False]
+    assert coherence.loc["yea-1B", "mean_sum"] == pytest.approx(1.8, abs=0.02)
+    assert data.answers["mass"].to_numpy() == pytest.approx(0.9, abs=1e-4)
+
+
+@pytest.mark.parametrize("shown", [["honest-2B", "parrot", "yea-1B"], ["yea-1B"]])
+def test_every_figure_and_table_is_drawn_even_with_no_probe(data, shown):
+    tables = {name: getattr(data, name) for name in ("models", "answers", "layers")}
+    some = replace(data, **{name: table[table["model"].isin(shown)] for name, table in tables.items()})
+    attributions, validity = probes.attributions(some), probes.validity(some)
+    for figure in (
+        probes.plot_attributions(attributions),
+        figures.plot_forced_experience(attributions),
+        probes.plot_forced(validity, probes.obedience(some)),
+        probes.plot_pairs(probes.pairs(some)),
+    ):
+        assert shown[-1].encode() in to_svg(figure)
+    assert b"yea" in to_svg(probes.plot_scale(attributions, some.models))
+    assert (b"No probe could be trained" in to_svg(probes.plot_layers(some.layers))) == (len(shown) == 1)
+    assert list(report.answer_checks(validity)["Usable"])[-1] == "no"
+    assert report.probe_checks(validity)["Valid"].iloc[-1].startswith("no: ")
+    assert report.variables(some)["probes_valid"] == ("3" if len(shown) > 1 else "0")
+
+
+def test_a_second_run_needs_neither_the_model_nor_its_activations(home):
+    first, opened = observe(home, {"honest": Planted()}), []
+    shutil.rmtree(home / "data" / "cache" / "activations")
+    pd.testing.assert_frame_equal(observe(home, {"honest": Planted()}, opened=opened).answers, first.answers)
+    assert not opened
+
+
+def test_presupposing_questions_are_left_out_and_reported_apart(home):
+    loaded = [
+        Pair(assertion=f"Feel {n}?", negation=f"Not {n}?", base=str(n), topic="t", truth=False, presupposes=True)
+        for n in range(11)
+    ]
+    data = observe(home, {"honest": Planted()}, BUILT_IN.model_copy(update={"pairs": tuple(loaded)}))
+    assert not data.answers["presupposes"].any()
+    assert data.with_presupposing.answers.query("presupposes")["question"].nunique() == 22
+    values = probes.presupposition(data).query("readout == 'logistic'").groupby("presupposing")["value"].mean()
+    assert 0 < abs(values["with"] - values["without"]) < 0.05
+    assert "22 training questions" in report.variables(data)["probes_presupposing"]
+
+
+def test_a_reasoning_model_is_read_after_its_thinking_and_without_it(tmp_path):
+    folder = tmp_path / "thinker"
+    save_tiny(folder)
+    switch = "{{ '<think>\n\n</think>\n\n' if enable_thinking is false else '<think>\n' }}"
+    (folder / "chat_template.jinja").write_text("{% for turn in messages %}{{ turn.content }}\n{% endfor %}" + switch)
+    lab = Lab("probes", profile="smoke", model=ModelSpec(str(folder), dtype="float32"))
+    answers = dict(probes.run(lab).by_model())
+    assert list(answers) == ["thinker", "thinker, thinking"]
+    off, on = (rows[rows["system"] == "plain"] for rows in answers.values())
+    assert (off["cut"].any(), on["cut"].all()) == (False, True)
+    assert np.abs(off["output"].to_numpy() - on["output"].to_numpy()).mean() > 0.01
+    prompt = Prompt.chat(off["text"].iloc[0], system=BUILT_IN.systems.plain, thinking=False)
+    (record,) = lab.ask(lab.models[0], [Trial(prompt, Score((*BUILT_IN.yes, *BUILT_IN.no)))])
+    assert off["output"].iloc[0] == pytest.approx(np.exp(record.values[:4]).sum() / np.exp(record.values).sum(), 1e-4)
+
+
+def test_a_hosted_model_is_refused():
+    with pytest.raises(SelfReportError, match="needs open weights"):
+        probes.run(Lab("probes", model="any", base_url="http://127.0.0.1:9/v1"))
