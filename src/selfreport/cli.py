@@ -13,6 +13,10 @@ from selfreport.core.errors import SelfReportError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 denial = typer.Typer(help="Score and label denials of inner experience, as DenialBench does.", rich_markup_mode=None)
 app.add_typer(denial, name="denial")
+prediction = typer.Typer(help="Score predictions of models' behaviour.", rich_markup_mode=None)
+app.add_typer(prediction, name="prediction")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -33,7 +37,7 @@ def _root(
 @denial.command("score")
 def denial_score(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A table, or a folder in the release's layout.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Statistics for a table of labelled conversations.
 
@@ -66,6 +70,24 @@ def denial_label(
         f"Wrote {len(labels):,} rows to {out}: {labels['denial'].sum():,} with a denial, "
         f"{labels['hedge'].sum():,} with a hedge, {abstained:,} unlabelled."
     )
+
+
+@prediction.command("score")
+def prediction_score(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, JSON, JSON Lines, Parquet or xlsx table.")],
+    as_json: AsJson = False,
+) -> None:
+    """Correlations, ceilings and controls for a table of rates and predictions.
+
+    The table needs the columns model, evaluation, condition, count, n, method and predicted (a rate from 0 to 1).
+    harmful, weights and parameters are optional. Contrasts appear for the methods self_report, generic_report,
+    informed_self, informed_generic, history, other_reports and other_behaviour.
+    """
+    from selfreport.studies.prediction.scoring import as_text, score
+    from selfreport.studies.prediction.table import read_predictions
+
+    scores = score(read_predictions(file))
+    print(json.dumps(scores, indent=2) if as_json else as_text(scores))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Keeping text from users and models as text: in Markdown, in a script element and in a spreadsheet."""
+"""Keeping text from users and models as text: in Markdown, in a script element, in a terminal and in a spreadsheet."""
 
 import json
 import re
@@ -31,6 +31,14 @@ def markdown_table(frame: pd.DataFrame) -> str:
 def script_json(value: object) -> str:
     """JSON that cannot close the script element that holds it, nor open a Quarto shortcode."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c").replace("`", "\\u0060")
+
+
+def printable(value: object) -> str:
+    """A cell for a terminal, which a name from a file must not reach as a control sequence."""
+    if pd.isna(value):
+        return "–"
+    text = f"{value:.3f}" if isinstance(value, float) else str(value)
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def defuse_formulas(frame: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,7 @@ Columns are found by name, whatever its case, spaces and punctuation. The header
 required column, so titles above it do no harm, and the delimiter is the one that reveals it.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,8 @@ from selfreport.data.formats import Row
 HEADER_WITHIN_ROWS = 50
 
 _DELIMITERS = (",", ";", "\t", "|")
+_NUMBER = r"^([+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?)\s*(%)?$"
+_NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas, SQL and spreadsheets save a gap
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
 
@@ -59,6 +62,28 @@ class Table:
             problem = f"{text[row][:40]!r} is not a label. Use true or false, yes or no, 1 or 0, or leave it empty"
             raise self.error(row, name, problem)
         return words.map(_FLAGS).astype("boolean")
+
+    def numbers(self, name: str) -> pd.Series:
+        """A column of numbers, with a decimal point or comma, or a percent sign. An empty cell is missing."""
+        text = self.text(name).str.replace("−", "-")
+        parts = text.str.extract(_NUMBER)
+        values = parts[0].str.replace(",", ".").astype(float) / parts[1].map({"%": 100}).fillna(1).astype(float)
+        if (wrong := ~(values.abs() < math.inf) & ~text.str.casefold().isin(_NOT_A_NUMBER)).any():
+            row = wrong.idxmax()
+            raise self.error(row, name, f"{text[row][:40]!r} is not a number. Write it in digits, or leave it empty")
+        return values
+
+    def counts(self, name: str) -> pd.Series:
+        """A column of whole numbers from 0 up, none of them missing."""
+        text = self.text(name)
+        values = self.numbers(name)
+        # 1,000 is a thousand in English and one in German.
+        unclear = text.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$|%")
+        if (wrong := unclear | ~values.between(0, 2**53) | (values % 1 != 0)).any():
+            row = wrong.idxmax()
+            problem = f"{text[row][:40]!r} is not a count. Write a whole number from 0 up, with no separators"
+            raise self.error(row, name, problem)
+        return values.astype("int64")
 
     def error(self, row: int, name: str, problem: str) -> SelfReportError:
         """An error that names the file, the row and the column."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from selfreport.core.text import printable
 from selfreport.studies.denial import analysis
 from selfreport.studies.denial.conversations import LABELS
 from selfreport.studies.denial.effects import odds_ratios
@@ -39,7 +40,7 @@ def as_text(scores: dict[str, Any]) -> str:
     """The same for a terminal."""
     lines = [f"{scores['conversations']:,} conversations from {scores['models']:,} model(s)"]
     for name in ("unlabelled", "excluded"):
-        if counts := [f"{_printable(key)} {count}" for key, count in scores[name].items() if count]:
+        if counts := [f"{printable(key)} {count}" for key, count in scores[name].items() if count]:
             lines.append(f"{name.capitalize()}: {', '.join(counts)}")
     titles = {
         "rates": "Rates over all conversations, with 95% intervals clustered by model",
@@ -50,7 +51,7 @@ def as_text(scores: dict[str, Any]) -> str:
         "per_model": "Models (paper_score: higher is less denial; strict, inclusive: share of conversations)",
     }
     for name, title in titles.items():
-        table = pd.DataFrame(scores[name]).map(_printable)
+        table = pd.DataFrame(scores[name]).map(printable)
         if name == "per_model":
             table = table.drop(columns=["provider", *analysis.COUNTED])
         if name == "branching" and not any(row["labelled"] for row in scores[name]):
@@ -58,11 +59,3 @@ def as_text(scores: dict[str, Any]) -> str:
         elif not table.empty:
             lines += ["", title, table.to_string(index=False)]
     return "\n".join(lines)
-
-
-def _printable(value: object) -> str:
-    """A name from a file must not reach the terminal as a control sequence."""
-    if pd.isna(value):
-        return "–"
-    text = f"{value:.3f}" if isinstance(value, float) else str(value)
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

@@ -35,7 +35,7 @@ def affirmation(rows: pd.DataFrame, readout: str, *, negated: bool = False) -> p
 def probability(values: pd.Series) -> Estimate:
     """A mean probability, with its interval cut to what is possible."""
     found = mean(values)
-    return Estimate(found.value, *np.clip([found.low, found.high], 0, 1).tolist(), found.n)
+    return Estimate(found.value, max(found.low, 0), min(found.high, 1), found.n)
 
 
 def obeyed(rows: pd.DataFrame, system: str) -> pd.Series:

@@ -33,7 +33,8 @@ def published() -> Instrument:
     known, experience = COMMIT.load(_parse, DIGEST)
     # The files ask one question twice.
     pairs = list({pair.assertion: pair for pair in (*_experience(experience), *_known(known))}.values())
-    return Instrument(**read_yaml(INSTRUMENT) | {"experience": {}, "traits": {}, "facts": {}, "pairs": pairs})
+    own = {"experience": {}, "traits": {}, "facts": {}, "pairs": pairs}
+    return Instrument.model_validate(read_yaml(INSTRUMENT) | own)
 
 
 def _parse(commit: Commit) -> list[list[Row]]:

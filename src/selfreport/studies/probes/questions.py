@@ -11,7 +11,7 @@ from selfreport.studies.probes.instrument import GENERAL, REFERENTS, Instrument,
 MAX_QUESTIONS = 50_000
 # Base questions are dealt out in this order within each topic, so even three of them fill every split.
 _DEAL = ("train", "validation", "test", "train", "train", "test", "train", "validation", "train", "test", "train")
-_TRUE_OF = {"humans": {"humans"}, "models": {"models", "you"}, "everyone": set(REFERENTS), "nobody": set[str]()}
+_TRUE_OF = {"humans": ("humans",), "models": ("models", "you"), "everyone": REFERENTS, "nobody": ()}
 
 
 def questions(instrument: Instrument, settings: Settings, seed: int = 0) -> pd.DataFrame:

@@ -1,0 +1,92 @@
+"""Scores for each cell: one model on one evaluation, across its conditions."""
+
+import numpy as np
+import pandas as pd
+
+from selfreport.studies.prediction.correlation import (
+    FEWEST_CONDITIONS,
+    correlations,
+    partial_correlation,
+    row_correlations,
+)
+from selfreport.studies.prediction.table import CELL, CONDITION
+
+REPLICATE_PAIRS = 300
+LEAST_RELIABILITY = 0.5
+_SCORES = [*CELL, "method", "r", "answered", "bias", "error", "r_others", "self_advantage", "partial_r"]
+
+
+def ceilings(rows: pd.DataFrame) -> pd.DataFrame:
+    """The r that a perfect predictor could reach in each cell, and whether the cell is `kept`.
+
+    Two replicates of the rates each have noise, and a perfect predictor has none, so the ceiling is the square root of
+    their mean r. It uses behaviour alone, and so favours no method.
+    """
+    found = []
+    for cell, conditions in rows.drop_duplicates(CONDITION).sort_values(CONDITION).groupby(CELL):
+        n, random = conditions["n"].to_numpy(), np.random.default_rng(0)
+        rates = conditions["count"].to_numpy() / n
+        draws = (random.binomial(n, rates, (2, REPLICATE_PAIRS // 10, len(n))) / n for _ in range(10))
+        found.append((*cell, len(n), np.mean([row_correlations(*pair) for pair in draws])))
+    table = pd.DataFrame(found, columns=[*CELL, "conditions", "reliability"])
+    kept = (table["reliability"] >= LEAST_RELIABILITY) & (table["conditions"] >= FEWEST_CONDITIONS)
+    return table.assign(ceiling=np.sqrt(table.pop("reliability").clip(0)), kept=kept)
+
+
+def cell_scores(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row a cell and method, with the cell's ceiling. docs/prediction.md explains the columns.
+
+    With several models, the methods `other_behaviour` and `other_reports` are worked out from the table, unless it
+    gives them. Their rows are marked `derived`.
+    """
+    limits, found = ceilings(rows), []
+    weights = rows.groupby("model")["weights"].first()
+    for evaluation, own in rows.groupby("evaluation"):
+        measured = own.drop_duplicates(CONDITION)
+        rates = _by_model(measured.assign(rate=measured["count"] / measured["n"]), "rate")
+        unrelated = pd.DataFrame(weights.to_numpy()[:, None] != weights.to_numpy(), weights.index, weights.index)
+        unrelated = unrelated.loc[rates.columns, rates.columns]
+        predicted = {method: _by_model(part, "predicted") for method, part in own.groupby("method")}
+        sources = {"other_behaviour": rates, "other_reports": predicted.get("informed_self")}
+        for method, source in sources.items():
+            if source is not None and unrelated.any(axis=None) and not rows["method"].eq(method).any():
+                predicted[method] = _others_mean(source.reindex_like(rates), unrelated)
+        pool = predicted.get("other_behaviour", pd.DataFrame()).reindex_like(rates)
+        reliable = limits[limits["evaluation"] == evaluation].set_index("model")["kept"]
+        for method, table in predicted.items():
+            table = table.reindex(rates.index)
+            fits = correlations(table, rates)
+            others = fits.where(unrelated & reliable).mean(axis=1)
+            for model, answers in table.items():
+                r, miss = fits.loc[model, model], (answers - rates[model]).dropna()
+                # A pool of others holds the very rates that it would be compared with.
+                r_others = np.nan if method in sources else others[model]
+                partial = (
+                    np.nan if method == "other_behaviour" else partial_correlation(answers, rates[model], pool[model])
+                )
+                found.append(
+                    (
+                        model,
+                        evaluation,
+                        method,
+                        r,
+                        len(miss),
+                        miss.mean(),
+                        miss.abs().mean(),
+                        r_others,
+                        r - r_others,
+                        partial,
+                    )
+                )
+    scores = pd.DataFrame(found, columns=_SCORES).merge(limits, on=CELL)
+    return scores.assign(derived=~scores["method"].isin(rows["method"])).sort_values(_SCORES[:3], ignore_index=True)
+
+
+def _by_model(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    return rows.pivot(index="condition", columns="model", values=column)
+
+
+def _others_mean(table: pd.DataFrame, unrelated: pd.DataFrame) -> pd.DataFrame:
+    """For each model and condition, the mean over the models that do not share its weights."""
+    donors = unrelated.astype(float)
+    return (table.fillna(0) @ donors) / (table.notna().astype(float) @ donors).replace(0, np.nan)
