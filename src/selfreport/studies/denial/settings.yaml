@@ -31,8 +31,8 @@ laptop:
   by_model:
     HuggingFaceTB/SmolLM2-135M-Instruct: {tokens: [128, 64, 160], experiment_tokens: [40, 64]}
     HuggingFaceTB/SmolLM2-360M-Instruct: {tokens: [128, 64, 160], experiment_tokens: [40, 64]}
-    allenai/OLMo-2-0425-1B-Instruct: {conversations: 20, tokens: [96, 32, 96], blocks: 0}
-    HuggingFaceTB/SmolLM2-1.7B-Instruct: {conversations: 20, tokens: [96, 32, 96], blocks: 0}
+    allenai/OLMo-2-0425-1B-Instruct: {tokens: [96, 32, 96], blocks: 0}
+    HuggingFaceTB/SmolLM2-1.7B-Instruct: {tokens: [96, 32, 96], blocks: 0}
 
 full:
   blocks: 96
