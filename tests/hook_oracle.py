@@ -10,9 +10,9 @@ SYSTEM = "Answer briefly, and keep to the question that you were asked."
 
 
 class Oracle:
-    def __init__(self, model):
+    def __init__(self, model, dtype=torch.float32):
         spec, self.encoder, self.stop_tokens = model.spec, model.readouts.encoder, model.readouts.stop_tokens
-        self.module = AutoModelForCausalLM.from_pretrained(spec.name, revision=hub_revision(spec), dtype=torch.float32)
+        self.module = AutoModelForCausalLM.from_pretrained(spec.name, revision=hub_revision(spec), dtype=dtype)
         self.blocks = next(child for child in self.module.modules() if isinstance(child, torch.nn.ModuleList))
         self.vectors = {}
 
@@ -48,7 +48,7 @@ class Oracle:
 
     def token_log_probs(self, trial, tokens):
         log_probs = self.forward(trial, tokens[:-1])[0]
-        return log_probs[range(len(tokens)), list(tokens)].numpy(), log_probs.argmax(-1).tolist()
+        return log_probs[range(len(tokens)), list(tokens)].numpy(), log_probs.amax(-1).numpy()
 
 
 def concept(word):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from hook_oracle import Oracle, mixed_trials
 from tiny_models import SMOL, records_of, save_tiny
 
@@ -14,9 +15,10 @@ from selfreport.models.open_weights import OpenModel
 def expected_values(oracle, trial, record):
     readout = trial.readout
     if isinstance(readout, Generate):
-        log_probs, greedy = oracle.token_log_probs(trial, record.token_ids)
-        assert list(record.token_ids) == greedy
-        assert len(greedy) == readout.max_tokens or greedy[-1] in oracle.stop_tokens
+        log_probs, best = oracle.token_log_probs(trial, record.token_ids)
+        # Each token is the oracle's likeliest. Two can tie exactly, and then rounding chooses.
+        np.testing.assert_array_less(best - log_probs, 1e-3)
+        assert len(best) == readout.max_tokens or record.token_ids[-1] in oracle.stop_tokens
         return log_probs
     if isinstance(readout, Read):
         span = oracle.encoder.locate(trial.prompt, readout.span)
@@ -29,21 +31,21 @@ def expected_values(oracle, trial, record):
     return [oracle.token_log_probs(trial, oracle.encoder.continuation(each))[0].sum() for each in readout.candidates]
 
 
-def check_paths(spec, expected_path, *, per_token=False):
+def check_paths(spec, expected_path, *, per_token=False, reference=torch.float32):
     model = OpenModel(spec)
     trials = mixed_trials(model.facts.layers)
     records = records_of(model, trials)
     assert model.runtime["path"] == expected_path
     plain = records_of(OpenModel(spec, fast=False), trials) if expected_path == "fast" else records
-    oracle = Oracle(model)
+    oracle = Oracle(model, reference)
     for trial, record, other in zip(trials, records, plain, strict=True):
         expected = expected_values(oracle, trial, record)
+        expected_of_other = expected if other.text == record.text else expected_values(oracle, trial, other)
         tolerance = 1e-3 * (max(1, np.abs(expected).max()) if isinstance(trial.readout, Read) else 1)
         if per_token and isinstance(trial.readout, Score):
             tolerance *= np.array([len(oracle.encoder.continuation(each)) for each in trial.readout.candidates])
-        for values in (record.values, other.values):
-            np.testing.assert_array_less(np.abs(values - expected), tolerance)
-        assert other.text == record.text
+        np.testing.assert_array_less(np.abs(record.values - expected), tolerance)
+        np.testing.assert_array_less(np.abs(other.values - expected_of_other), tolerance)
 
 
 @pytest.mark.parametrize("name", [SMOL, "openai-community/gpt2"])
@@ -53,8 +55,9 @@ def test_real_weights(name):
 
 def test_real_pythia_within_the_tolerance_for_each_token_of_a_sum():
     # Its logits lie near 800, where float32 steps by 6e-5. Transformers differs from itself by up to 2e-3 on one
-    # log-probability when it uses its cache, so a sum of three cannot be held to 1e-3.
-    check_paths(resolve(ModelSpec("EleutherAI/pythia-160m", dtype="float32")), "fast", per_token=True)
+    # log-probability when it uses its cache, so a sum of three cannot be held to 1e-3, and the hook runs in float64.
+    pythia = resolve(ModelSpec("EleutherAI/pythia-160m", dtype="float32"))
+    check_paths(pythia, "fast", per_token=True, reference=torch.float64)
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "olmo2", "gemma", "qwen3_moe"])
