@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from hook_oracle import Oracle, mixed_trials
-from tiny_models import SMOL, records_of, save_tiny
+from hook_oracle import Oracle, concept, mixed_trials
+from tiny_models import SMOL, records_of, save_tiny, tiny
 
 from selfreport.core.identity import ModelSpec
-from selfreport.core.trials import Generate, Read, Score, Trial
+from selfreport.core.trials import Generate, Injection, Prompt, Read, Score, Span, Trial
 from selfreport.models.hub import resolve
 from selfreport.models.open_weights import OpenModel
 
@@ -58,6 +58,17 @@ def test_real_pythia_within_the_tolerance_for_each_token_of_a_sum():
     # log-probability when it uses its cache, so a sum of three cannot be held to 1e-3, and the hook runs in float64.
     pythia = resolve(ModelSpec("EleutherAI/pythia-160m", dtype="float32"))
     check_paths(pythia, "fast", per_token=True, reference=torch.float64)
+
+
+def test_blocks_kept_from_one_call_give_the_next_the_same_results():
+    model, score = OpenModel(tiny()), Score((" yes", " a long answer"))
+    oracle = Oracle(model)
+    for layer, place in [(1, "sea"), (0, "sea"), (3, "sea"), (1, "sea"), (2, "lake"), (2, "sea")]:
+        injection = Injection(concept("fire"), layer, 2, Span("Is", onward=True))
+        prompts = [Prompt.chat(f"Is the {place} {what}?") for what in ("wet", "a kind of fire")]
+        trials = [Trial(prompt, score, (injection,)) for prompt in prompts]
+        for trial, record in zip(trials, records_of(model, trials), strict=True):
+            np.testing.assert_allclose(record.values, expected_values(oracle, trial, record), atol=1e-3)
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "olmo2", "gemma", "qwen3_moe"])

@@ -19,6 +19,8 @@ from selfreport.models.batches import Batch, onward_edits, sampling_plan
 from selfreport.models.jobs import Budget, Job, Outcome, fill
 from selfreport.models.sharing import Tokens, common_length, share_prefixes
 
+_FEW_TOKENS = 256
+
 
 class FastPath:
     """Runs jobs on a local model whose attention is `attention.shared_prefix_attention`."""
@@ -29,6 +31,8 @@ class FastPath:
         self._model, self._layout = model, layout
         self._tokens: Tokens = ()
         self._prefix: dict[int, KeysValues] = {}
+        self._kept_rows: object = None
+        self._kept_outputs: dict[int, Tensor] = {}
 
     def run(self, jobs: Sequence[Job], budget: Budget) -> Iterator[list[Outcome]]:
         """Yield outcomes in batches, in any order."""
@@ -67,7 +71,9 @@ class FastPath:
         shared = len(self._tokens)
         place = {job: row for row, job in enumerate(jobs)}
         twins = Counter((job.tokens, job.branches) for job in jobs if job.edits)
-        parents = {(job.tokens, job.branches): job for job in jobs if twins[job.tokens, job.branches] > 1}
+        # A slider asks the same few prompts again and again, so their lower blocks are kept from call to call.
+        few = cache is None and sum(job.prompt_length - shared for job in jobs) <= _FEW_TOKENS
+        parents = {(job.tokens, job.branches): job for job in jobs if twins[job.tokens, job.branches] + few > 1}
 
         def passes(members: Sequence[Job]) -> Iterator[list[Job]]:
             return fill(members, tokens=budget.tokens, rows=budget.tokens, shared=shared, replies=False)
@@ -77,15 +83,14 @@ class FastPath:
             plan = batch.plan() | resume
             return batch, plan, self._forward(batch, plan, cache, torch.tensor([place[job] for job in members]))
 
-        yield from map(run, passes([job for job in jobs if not job.edits or twins[job.tokens, job.branches] == 1]))
+        yield from map(run, passes([job for job in jobs if not job.edits or (job.tokens, job.branches) not in parents]))
         for family in passes(list(parents.values())):
             source = {(job.tokens, job.branches): row for row, job in enumerate(family)}
             children = [job for job in jobs if job.edits and (job.tokens, job.branches) in source]
             children.sort(key=lambda job: job.fork)
-            clean = Batch(family, shared)
+            clean, forks = Batch(family, shared), sorted({job.fork for job in children})
             clean_cache = Cache(len(family), clean.width) if cache else None
-            plan = {"edits": {}, "read_layers": sorted({job.fork for job in children})}
-            hidden = self._forward(clean, plan, clean_cache)["hidden"]
+            hidden = self._kept(clean, forks[-1]) if few else self._uninjected(clean, forks, clean_cache)
             for fork, siblings in groupby(children, key=lambda job: job.fork):
                 for members in passes(list(siblings)):
                     rows = [source[job.tokens, job.branches] for job in members]
@@ -95,6 +100,21 @@ class FastPath:
                             cache.write(layer, targets, 0, *(part[rows] for part in clean_cache.layers[layer]))
                     width = max(job.prompt_length for job in members) - shared
                     yield run(members, resume=(fork, hidden[fork][rows, :width]))
+
+    def _uninjected(self, batch: Batch, layers: list[int], cache: Cache | None, **resume: Any) -> dict[int, Tensor]:
+        plan = {"edits": {}, "read_layers": layers, **resume}
+        hidden: dict[int, Tensor] = self._forward(batch, plan, cache)["hidden"]
+        return hidden
+
+    def _kept(self, batch: Batch, layer: int) -> dict[int, Tensor]:
+        """Uninjected block outputs up to `layer`, going on from the last call's if its rows were the same."""
+        rows = (batch.shared, [(job.tokens, job.branches) for job in batch.jobs])
+        if rows != self._kept_rows:
+            self._kept_rows, self._kept_outputs = rows, {}
+        if (done := len(self._kept_outputs) - 1) < layer:
+            resume = {"resume": (done, self._kept_outputs[done].clone())} if self._kept_outputs else {}
+            self._kept_outputs |= self._uninjected(batch, list(range(done + 1, layer + 1)), None, **resume)
+        return self._kept_outputs
 
     def _generate(self, jobs: list[Job], budget: Budget) -> Iterator[list[Outcome]]:
         sampling = sampling_plan(jobs)

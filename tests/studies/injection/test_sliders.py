@@ -10,7 +10,10 @@ from playwright.sync_api import expect
 from tiny_models import SMOL
 
 from selfreport.studies import injection
+from selfreport.studies.injection.live import Live
 from selfreport.studies.injection.page import sliders_page
+from selfreport.studies.injection.protocol import whole_grid
+from selfreport.studies.injection.rig import Rig
 
 NOTEBOOK = Path(__file__).parents[3] / "notebooks" / "explore_injection.ipynb"
 
@@ -49,6 +52,14 @@ def test_every_experiment_shows_its_span_and_escapes_the_model(explorer):
         shown = "".join(part.value for part in explorer.parts.values())
         assert "<mark>" in shown and "→" in shown and "Plain reply" in shown and "&lt;b&gt;lighthouse" in shown
         assert "<img" not in shown and "<b>lighthouse" not in shown
+
+
+def test_the_heat_map_has_every_cell_of_the_stored_sweep(tmp_path, monkeypatch):
+    lab = planted_lab(tmp_path, monkeypatch, "introspects")
+    rig = Rig(lab, lab.models[0])
+    assert Live(rig).heat_map("thoughts") is None
+    rig.score(whole_grid(rig, "thoughts"), "thoughts")
+    assert list(Live(rig).heat_map("thoughts").dropna().index) == sorted(rig.cells(rig.settings.thoughts))
 
 
 def test_stale_requests_are_dropped(explorer, monkeypatch):
