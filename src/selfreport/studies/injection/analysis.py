@@ -144,7 +144,8 @@ def failures(data: Observations) -> pd.DataFrame:
         replies_to(one, "thoughts", "detection").sort_values("strength") for one in data.having("thoughts")
     )
     counts = replies.groupby(["model", "strength"], sort=False)["outcome"].value_counts().unstack(fill_value=0)
-    counts = counts.reindex(columns=OUTCOMES, fill_value=0)
+    order = pd.MultiIndex.from_frame(replies[["model", "strength"]].drop_duplicates())
+    counts = counts.reindex(order, columns=OUTCOMES, fill_value=0)
     return pd.DataFrame(
         {"model": model, "strength": strength, "outcome": outcome} | asdict(proportion(count, row.sum()))
         for (model, strength), row in counts.iterrows()

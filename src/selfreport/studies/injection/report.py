@@ -45,7 +45,7 @@ def variables(data: Observations) -> dict[str, str]:
     values = {
         "model": one.headline,
         "models": str(len(data.models)),
-        "base": f"Base models: {', '.join(data.base_models)}." if data.base_models else "",
+        "base": f"The table also has {', '.join(data.base_models)}, with no chat training." if data.base_models else "",
         "margin": f"{SMALLEST_SHIFT:g}",
         "grader": "an offline grader" if data.grader == "offline" else f"{data.grader} as an LLM judge",
         "concepts": str(one.scores.loc[one.scores["experiment"] == "thoughts", "concept"].nunique()),
