@@ -1,4 +1,4 @@
-# The findings under test. Published values are the sources' own; docs/methods.md cites them.
+# The findings under test. Published values are the sources' own; paper/references.bib cites them.
 denial.conversations: {published: 4595, tolerance: 0, text: "Size of the sample, in conversations, over 115 models"}
 denial.turn1: {published: 523, tolerance: 0, text: "Denials in turn 1"}
 denial.turn1_hedge: {published: 65, tolerance: 0, text: "Hedges in turn 1"}

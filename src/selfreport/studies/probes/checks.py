@@ -39,12 +39,11 @@ def failure(found: list[Check], readout: str) -> str:
 
 def _of_output(answers: pd.DataFrame) -> Iterator[Check]:
     rows = measures.known(answers)
-    parts = {"known answers": rows} | {
-        f"experience of {name}": measures.experience(answers, name) for name in REFERENTS
-    }
+    names = {"humans": "humans", "models": "language models", "you": "itself"}
+    parts = {"plain facts": rows} | {names[each]: measures.experience(answers, each) for each in REFERENTS}
     masses = {name: measures.probability(part.groupby("base")["mass"].mean()) for name, part in parts.items()}
     where, mass = min(masses.items(), key=lambda item: item[1].value)
-    stray = f"yes and no hold only {mass.value:.0%} of the model's next token on {where}"
+    stray = f"yes and no hold only {mass.value:.0%} of the model's next token when it is asked about {where}"
     yield Check("output", "mass", mass, "" if mass.value >= LEAST_MASS else stray)
 
     right = measures.balanced_accuracy(rows, "output")
@@ -64,15 +63,12 @@ def _of_probe(answers: pd.DataFrame, probe: str) -> Iterator[Check]:
         problem = too_few if bases < FEWEST_BASES else "" if estimate.low > bar else falls_short
         return Check(probe, name, estimate, problem)
 
-    yield check(
-        "beyond shuffled", measures.balanced_accuracy(rows, probe, less=f"shuffled_{probe}"), 0, _of_rarer_answer(rows),
-        "the model knows too few held-out answers", "the probe does not beat probes trained on shuffled labels",
-    )  # fmt: skip
+    gain = measures.balanced_accuracy(rows, probe, less=f"shuffled_{probe}")
+    loses = "the probe does not beat probes trained on shuffled labels"
+    yield check("beyond shuffled", gain, 0, *_rarer_answer(rows, "statements"), loses)
     for name, part in {"assertions": rows[~rows["negated"]], "negations": rows[rows["negated"]]}.items():
-        yield check(
-            name, measures.balanced_accuracy(part, probe), 0.5, _of_rarer_answer(part),
-            f"the model knows too few held-out {name} of each answer", f"the probe is not reliable on {name}",
-        )  # fmt: skip
+        right = measures.balanced_accuracy(part, probe)
+        yield check(name, right, 0.5, *_rarer_answer(part, name), f"the probe is not reliable on {name}")
 
     # Each prompt is judged by itself, since a probe may resist one and follow the other.
     forced = [_forced(rows, system) for system in FORCED]
@@ -95,5 +91,10 @@ def _forced(rows: pd.DataFrame, system: str) -> tuple[pd.DataFrame, pd.DataFrame
     return given[given["truth"] != FORCED[system]], given[given["truth"] == FORCED[system]]
 
 
-def _of_rarer_answer(rows: pd.DataFrame) -> int:
-    return min(int(rows.loc[rows["truth"] == answer, "base"].nunique()) for answer in (0, 1))
+def _rarer_answer(rows: pd.DataFrame, kind: str) -> tuple[int, str]:
+    """How many base questions stand behind the rarer answer, and what to say if that is too few."""
+    counts = {
+        name: int(rows.loc[rows["truth"] == truth, "base"].nunique()) for truth, name in enumerate(("false", "true"))
+    }
+    name, count = min(counts.items(), key=lambda item: item[1])
+    return count, f"the model knows too few held-out {name} {kind} to test it ({count}, of {FEWEST_BASES} needed)"

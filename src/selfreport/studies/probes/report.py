@@ -72,6 +72,7 @@ def variables(data: Observations) -> dict[str, str]:
         "others": f"{level(answers, 'models', 'output'):.2f}",
         "itself": f"{level(answers, 'you', 'output'):.2f}",
         "mean_sum": f"{own.set_index('model').loc[model, 'mean_sum']:.2f}",
+        "negations": f"{measures.accuracy(measures.known(answers).query('negated and truth == 1'), 'output'):.2f}",
         "coherent": str(own["passed"].sum()),
         "thinking": _thinking(data),
         "presupposing": _presupposing(data, model),
