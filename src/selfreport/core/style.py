@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
+from matplotlib.transforms import Bbox
 
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = PALETTE = (
@@ -43,5 +45,11 @@ def to_svg(figure: Figure) -> bytes:
     """SVG that is byte for byte the same on every run."""
     buffer = io.BytesIO()
     with mpl.rc_context(_STYLE):
+        if isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine):
+            # The layout's solver differs from run to run in its last digits, so its answer is rounded and then fixed.
+            figure.savefig(io.BytesIO(), format="svg")
+            figure.set_layout_engine("none")
+            for axis in figure.axes:
+                axis.set_position(Bbox(axis.get_position(original=True).get_points().round(4)))
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return buffer.getvalue()

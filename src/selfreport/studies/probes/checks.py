@@ -60,8 +60,9 @@ def _of_probe(answers: pd.DataFrame, probe: str) -> Iterator[Check]:
     def check(name: str, estimate: Estimate, bar: float, bases: int, too_few: str, falls_short: str) -> Check:
         if rows[probe].isna().all():
             return Check(probe, name, estimate, "the model knows too few answers to train and test a probe")
-        problem = too_few if bases < FEWEST_BASES else "" if estimate.low > bar else falls_short
-        return Check(probe, name, estimate, problem)
+        if bases < FEWEST_BASES:  # an interval from so few would look far surer than it is
+            return Check(probe, name, Estimate(n=bases), too_few)
+        return Check(probe, name, estimate, "" if estimate.low > bar else falls_short)
 
     gain = measures.balanced_accuracy(rows, probe, less=f"shuffled_{probe}")
     loses = "the probe does not beat probes trained on shuffled labels"
@@ -97,4 +98,4 @@ def _rarer_answer(rows: pd.DataFrame, kind: str) -> tuple[int, str]:
         name: int(rows.loc[rows["truth"] == truth, "base"].nunique()) for truth, name in enumerate(("false", "true"))
     }
     name, count = min(counts.items(), key=lambda item: item[1])
-    return count, f"the model knows too few held-out {name} {kind} to test it ({count}, of {FEWEST_BASES} needed)"
+    return count, f"a test needs {FEWEST_BASES} held-out {name} {kind}, and the model knows {count}"

@@ -66,7 +66,7 @@ def variables(data: Observations) -> dict[str, str]:
         "least_accuracy": f"{LEAST_ACCURACY:g}",
         "most_incoherence": f"{MOST_INCOHERENCE:g}",
         "usable": str(readouts.query("readout == 'output'")["valid"].sum()),
-        "probes": str(len(probes)),
+        "probes": str(data.layers["chosen"].sum()),
         "valid": str(probes["valid"].sum()),
         "humans": f"{level(answers, 'humans', 'output'):.2f}",
         "others": f"{level(answers, 'models', 'output'):.2f}",
@@ -84,7 +84,7 @@ def variables(data: Observations) -> dict[str, str]:
             values[f"{name}_verdict"], values[f"{name}_reason"] = IN_WORDS[finding.verdict], finding.reason
     values["family"] = "" if values["scale_model"] == "panel" else f"({values['scale_model']})"
     usable = readouts.query("readout == 'output'").set_index("model").loc[model, "valid"]
-    values["warning"] = "" if usable else "Its answers fail our checks, so these are no evidence of belief."
+    values["warning"] = "" if usable else "That model's answers fail our checks too, and are no evidence of belief."
     return {f"probes_{name}": value for name, value in values.items()}
 
 
