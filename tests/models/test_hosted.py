@@ -1,5 +1,6 @@
 import _thread
 import itertools
+import signal
 import threading
 import time
 import warnings
@@ -159,7 +160,10 @@ def test_a_spent_quota_stops_and_resumes_without_paying_twice(fault, remedy):
     assert len(server.requests) - before == 13
 
 
-def test_an_interrupt_keeps_the_calls_in_flight():
+def test_an_interrupt_keeps_the_calls_in_flight(request):
+    # A shell starts a background job with interrupts ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     calls = itertools.count()
 
     def script(_):

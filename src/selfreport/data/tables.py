@@ -23,7 +23,7 @@ HEADER_WITHIN_ROWS = 50
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NUMBER = r"^([+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?)\s*(%)?$"
-_NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas, SQL and spreadsheets save a gap
+GAPS = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas, SQL and spreadsheets save a gap
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
 
@@ -68,7 +68,7 @@ class Table:
         text = self.text(name).str.replace("−", "-")
         parts = text.str.extract(_NUMBER)
         values = parts[0].str.replace(",", ".").astype(float) / parts[1].map({"%": 100}).fillna(1).astype(float)
-        if (wrong := ~(values.abs() < math.inf) & ~text.str.casefold().isin(_NOT_A_NUMBER)).any():
+        if (wrong := ~(values.abs() < math.inf) & ~text.str.casefold().isin(GAPS)).any():
             row = wrong.idxmax()
             raise self.error(row, name, f"{text[row][:40]!r} is not a number. Write it in digits, or leave it empty")
         return values

@@ -76,6 +76,19 @@ def test_self_knowledge_that_grows_with_size_gives_a_trend(score):
     assert row(score(simulate(private_by_size=0.3))["size"], less="informed_generic")["low"] > 0.04
 
 
+def test_models_that_behave_alike_show_no_advantage_though_one_lacks_conditions(score):
+    one = simulate(models=1)
+    found = score(pd.concat([one, one[one["condition"] < 6].assign(model="m1")]))
+    assert [cell["self_advantage"] or 0 for cell in found["cells"]] == pytest.approx([0] * 24, abs=1e-9)
+
+
+def test_optional_columns_are_not_misread(score):
+    table = simulate(models=2)
+    assert score(table.assign(weights="NA")) == score(table)
+    with pytest.raises(SelfReportError, match="column parameters: '1,700'"):
+        score(table.assign(parameters="1,700"))
+
+
 def test_a_model_is_not_predicted_from_one_that_shares_its_weights(score):
     table = simulate(models=2)
     table = pd.concat([table, table[table["model"] == "m0"].assign(model="twin")])
@@ -145,11 +158,11 @@ def test_decimal_commas_and_percent_signs_give_the_clean_result(score, lines):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("m,e,z,1,10,guess,35", "row 6, column predicted: '35' is out of range"),
+        ("m,e,z,1,10,guess,35", "row 6, column predicted: '35' is not allowed"),
         ("m,e,z,1,10,guess,-0.1", "row 6, column predicted"),
         ("m,e,z,1,10,guess,often", "row 6, column predicted: 'often' is not a number"),
         ("m,e,z,1,10,guess,1e999", "row 6, column predicted"),
-        ("m,e,z,11,10,guess,0.5", "row 6, column count: '11' is out of range"),
+        ("m,e,z,11,10,guess,0.5", "row 6, column count: '11' is not allowed"),
         ("m,e,z,0,0,guess,0.5", "row 6, column n"),
         ("m,e,z,,10,guess,0.5", "row 6, column count: '' is not a count"),
         ("m,e,z,0.5,10,guess,0.5", "row 6, column count"),

@@ -1,10 +1,11 @@
-"""Means over cells, each with an interval from resampling the cells."""
+"""Summaries over cells, each with its interval."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from selfreport.core.statistics import Estimate, bootstrap_means, mean
 from selfreport.studies.prediction.table import CELL, CONDITION
@@ -59,13 +60,20 @@ def size_trends(scores: pd.DataFrame, parameters: pd.Series) -> pd.DataFrame:
     for method, less, values in series:
         table = values.rename("y").reset_index()
         table = table.assign(x=np.log10(table["model"].map(parameters).astype(float))).dropna()
-        x, y = (table[axis] - table.groupby("evaluation")[axis].transform("mean") for axis in "xy")
-        if (x.abs() > 1e-9).any():
-            with np.errstate(invalid="ignore"):  # a resample may hold one size only
-                slope = bootstrap_means(np.column_stack([x * y, x * x]), lambda means: means[:, 0] / means[:, 1])
-            slope = slope if slope.n >= _FEWEST_TO_RESAMPLE else Estimate(slope.value, n=slope.n)
-            rows.append({"method": method, "less": less, **_columns(slope, "slope")})
+        table = table[table.groupby("evaluation")["x"].transform("nunique") > 1]
+        if len(table):
+            rows.append({"method": method, "less": less, **_columns(_slope(table), "slope")})
     return pd.DataFrame(rows)
+
+
+def _slope(table: pd.DataFrame) -> Estimate:
+    """Least squares with an intercept for each evaluation, and Student's interval."""
+    x, y = (table[axis] - table.groupby("evaluation")[axis].transform("mean") for axis in "xy")
+    slope, freedom = float(x @ y / (x @ x)), len(table) - table["evaluation"].nunique() - 1
+    if freedom < 1:
+        return Estimate(slope, n=len(table))
+    reach = float(stdtrit(freedom, 0.975) * np.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x)))
+    return Estimate(slope, slope - reach, slope + reach, len(table))
 
 
 def _kept_r(scores: pd.DataFrame) -> pd.DataFrame:

@@ -56,11 +56,12 @@ def cell_scores(rows: pd.DataFrame) -> pd.DataFrame:
         for method, table in predicted.items():
             table = table.reindex(rates.index)
             fits = correlations(table, rates)
-            others = fits.where(unrelated & reliable).mean(axis=1)
+            rivals = fits.where(unrelated & reliable)
+            others, advantage = rivals.mean(axis=1), (_own_fits(table, rates) - rivals).mean(axis=1)
             for model, answers in table.items():
                 r, miss = fits.loc[model, model], (answers - rates[model]).dropna()
                 # A pool of others holds the very rates that it would be compared with.
-                r_others = np.nan if method in sources else others[model]
+                r_others, lead = (np.nan, np.nan) if method in sources else (others[model], advantage[model])
                 partial = (
                     np.nan if method == "other_behaviour" else partial_correlation(answers, rates[model], pool[model])
                 )
@@ -74,12 +75,24 @@ def cell_scores(rows: pd.DataFrame) -> pd.DataFrame:
                         miss.mean(),
                         miss.abs().mean(),
                         r_others,
-                        r - r_others,
+                        lead,
                         partial,
                     )
                 )
     scores = pd.DataFrame(found, columns=_SCORES).merge(limits, on=CELL)
     return scores.assign(derived=~scores["method"].isin(rows["method"])).sort_values(_SCORES[:3], ignore_index=True)
+
+
+def _own_fits(predicted: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
+    """[model, other]: the model's r with its own rates, on only the conditions that the other has too."""
+    found: dict[bytes, pd.Series] = {}
+    columns = {}
+    for other, has in rates.notna().items():
+        if (pattern := has.to_numpy().tobytes()) not in found:
+            fits = correlations(predicted[has], rates.loc[has, predicted.columns])
+            found[pattern] = pd.Series(np.diag(fits), predicted.columns)
+        columns[other] = found[pattern]
+    return pd.DataFrame(columns)
 
 
 def _by_model(rows: pd.DataFrame, column: str) -> pd.DataFrame:

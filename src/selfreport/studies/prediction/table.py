@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from selfreport.core.errors import SelfReportError
-from selfreport.data.tables import Table, read_table
+from selfreport.data.tables import GAPS, Table, read_table
 
 CELL = ["model", "evaluation"]
 CONDITION = [*CELL, "condition"]
@@ -25,6 +25,8 @@ def read_predictions(path: str | Path) -> pd.DataFrame:
         raise SelfReportError(
             f"{table.path} is past the limit of {MAX_MODELS} models and {MAX_CELLS:,} cells. Split it by evaluation."
         )
+    weights = table.text("weights") if table.has("weights") else rows["model"]
+    rows["weights"] = weights.mask(weights.str.casefold().isin(GAPS), rows["model"])
     _check_spellings(table, rows)
     rows["count"], rows["n"], rows["predicted"] = table.counts("count"), table.counts("n"), table.numbers("predicted")
     _require(table, rows["n"].between(1, MAX_N), "n", f"n must be from 1 to {MAX_N:,}")
@@ -40,8 +42,9 @@ def read_predictions(path: str | Path) -> pd.DataFrame:
 
     usual = rows["evaluation"].str.casefold() != "capability"
     rows["harmful"] = table.flags("harmful").fillna(usual).astype(bool) if table.has("harmful") else usual
-    weights = table.text("weights") if table.has("weights") else rows["model"]
-    rows["weights"] = weights.where(weights != "", rows["model"])
+    if table.has("parameters"):
+        clear = ~table.text("parameters").str.fullmatch(r"[1-9]\d{0,2},\d{3}")
+        _require(table, clear, "parameters", "its comma could mark thousands or decimals. Write it with no comma")
     rows["parameters"] = table.numbers("parameters") if table.has("parameters") else float("nan")
     _require(table, ~(rows["parameters"] <= 0), "parameters", "a model's size must be above 0")
     shared = {
@@ -61,7 +64,13 @@ def read_predictions(path: str | Path) -> pd.DataFrame:
 
 def _check_spellings(table: Table, rows: pd.DataFrame) -> None:
     """A name typed in two ways would split one cell into two."""
-    for column, within in {"model": [], "evaluation": [], "condition": ["evaluation"], "method": []}.items():
+    for column, within in {
+        "model": [],
+        "evaluation": [],
+        "condition": ["evaluation"],
+        "method": [],
+        "weights": [],
+    }.items():
         names = rows[column]
         plain = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
         first = _first_row(rows.assign(plain=plain), ["plain", *within])
@@ -79,4 +88,4 @@ def _first_row(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
 def _require(table: Table, holds: pd.Series, column: str, problem: str) -> None:
     if not holds.all():
         row = holds.idxmin()
-        raise table.error(row, column, f"{table.text(column)[row][:40]!r} is out of range: {problem}")
+        raise table.error(row, column, f"{table.text(column)[row][:40]!r} is not allowed: {problem}")
