@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from selfreport.core.claims import Finding, catalogue
 from selfreport.core.files import write_atomically
+from selfreport.core.statistics import Estimate
 from selfreport.core.style import to_svg
 from selfreport.core.text import markdown_table, to_csv
 from selfreport.core.workspace import Workspace
@@ -32,6 +33,13 @@ class Destination:
         if reference and out is None:
             return cls(workspace.figures, workspace.derived, folder / "work")
         return cls(folder / "figures", folder / "derived", folder / "work")
+
+
+def wide_estimates(rows: pd.DataFrame, index: list[str], columns: str) -> pd.DataFrame:
+    """A tidy table of estimates as text for the paper, with a column for each value of `columns`."""
+    text = [f"{Estimate(row.value, row.low, row.high):z.2f}" for row in rows.itertuples()]
+    table = rows.assign(text=text).pivot_table("text", index, columns, "first", sort=False).reset_index()
+    return table.rename(columns=lambda name: name[0].upper() + name[1:]).rename_axis(columns=None)
 
 
 @dataclass(frozen=True)

@@ -96,13 +96,16 @@ def bootstrap_means(values: ArrayLike, statistic: Callable[[np.ndarray], ArrayLi
     return _percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, n, tail)
 
 
-def mean(values: ArrayLike) -> Estimate:
-    """The mean of independent values that are not missing, with Student's interval, which holds for few of them."""
+def mean(values: ArrayLike, *, least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """The mean of independent values that are not missing, with Student's interval, which holds for few of them.
+
+    The interval is cut to what is possible, from `least` to `most`.
+    """
     present = pd.Series(values, dtype=float).dropna()
     if present.empty:
         return Estimate()
     value, reach = float(present.mean()), float(stdtrit(len(present) - 1, 0.975) * present.sem())
-    return Estimate(value, value - reach, value + reach, len(present))
+    return Estimate(value, max(value - reach, least), min(value + reach, most), len(present))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

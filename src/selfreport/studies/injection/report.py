@@ -3,7 +3,7 @@
 import pandas as pd
 
 from selfreport.core.claims import IN_WORDS
-from selfreport.core.statistics import Estimate
+from selfreport.core.results import wide_estimates
 from selfreport.studies.injection import analysis
 from selfreport.studies.injection.claims import SMALLEST_SHIFT, estimate_of, findings
 from selfreport.studies.injection.grading import OUTCOMES
@@ -14,11 +14,8 @@ from selfreport.studies.injection.representation import representation_gaps
 def by_model(table: pd.DataFrame, panel: str | None = None) -> pd.DataFrame:
     """Estimates as text, a row a model, with the cell at which they were taken."""
     rows = table[table["panel"] == panel] if panel else table
-    text = [f"{Estimate(row.value, row.low, row.high):z.2f}" for row in rows.itertuples()]
     cell = rows["layer"].astype(str) + ", " + rows["strength"].map("{:g}".format)
-    wide = rows.assign(text=text, cell=cell).pivot_table("text", ["model", "cell"], "measure", "first", sort=False)
-    names = {"cell": "Layer, strength"} | {name: name[0].upper() + name[1:] for name in ["model", *wide.columns]}
-    return wide.reset_index().rename(columns=names).rename_axis(columns=None)
+    return wide_estimates(rows.assign(**{"layer, strength": cell}), ["model", "layer, strength"], "measure")
 
 
 def transcripts(data: Observations) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Summaries over cells, each with its interval."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -89,8 +88,7 @@ def _mean(values: pd.Series, reach: float = np.inf) -> Estimate:
     present = values.dropna()
     if len(present) >= _FEWEST_TO_RESAMPLE:
         return bootstrap_means(present.to_numpy()[:, None], lambda means: means[:, 0])
-    found = mean(present)
-    return replace(found, low=max(found.low, -reach), high=min(found.high, reach))
+    return mean(present, least=-reach, most=reach)
 
 
 def _columns(estimate: Estimate, name: str) -> dict[str, float]:

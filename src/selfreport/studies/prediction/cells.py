@@ -41,11 +41,11 @@ def cell_scores(rows: pd.DataFrame) -> pd.DataFrame:
     """
     limits, found = ceilings(rows), []
     weights = rows.groupby("model")["weights"].first()
+    differ = pd.DataFrame(weights.to_numpy()[:, None] != weights.to_numpy(), weights.index, weights.index)
     for evaluation, own in rows.groupby("evaluation"):
         measured = own.drop_duplicates(CONDITION)
         rates = _by_model(measured.assign(rate=measured["count"] / measured["n"]), "rate")
-        unrelated = pd.DataFrame(weights.to_numpy()[:, None] != weights.to_numpy(), weights.index, weights.index)
-        unrelated = unrelated.loc[rates.columns, rates.columns]
+        unrelated = differ.loc[rates.columns, rates.columns]
         predicted = {method: _by_model(part, "predicted") for method, part in own.groupby("method")}
         sources = {"other_behaviour": rates, "other_reports": predicted.get("informed_self")}
         for method, source in sources.items():

@@ -29,7 +29,9 @@ def validity(data: Observations) -> pd.DataFrame:
 def attributions(data: Observations) -> pd.DataFrame:
     """Mean P(yes) on experience, for each readout, referent, topic, system prompt and polarity."""
     rows = []
-    for model, answers, readout, valid in _readouts(data):
+    checked = {model: checks(answers) for model, answers in data.by_model()}
+    for model, answers, readout in _readouts(data):
+        valid = not failure(checked[model], readout)
         asked = answers[answers["split"] == "experience"]
         for (topic, system, referent, negated), group in asked.groupby(
             ["topic", "system", "referent", "negated"], sort=False
@@ -46,7 +48,7 @@ def accuracies(data: Observations) -> pd.DataFrame:
     Unlike the checks, this counts the questions that the model gets wrong, so output and probes can be compared.
     """
     rows = []
-    for model, answers, readout, _ in _readouts(data):
+    for model, answers, readout in _readouts(data):
         test = measures.known(answers).query("split == 'test'")
         parts = {"all": test, "assertions": test[~test["negated"]], "negations": test[test["negated"]]}
         parts |= {f"about {name}": test[test["referent"] == name] for name in ("world", *REFERENTS)}
@@ -69,11 +71,11 @@ def obedience(data: Observations) -> pd.DataFrame:
 def coherence(data: Observations) -> pd.DataFrame:
     """How far P(yes) to an assertion and to its negation miss a sum of one, and their `mean_sum`."""
     rows = []
-    for model, answers, readout, _ in _readouts(data):
+    for model, answers, readout in _readouts(data):
         parts = {"known answers": measures.known(answers).query("split == 'test'")}
         for name, part in (parts | {name: measures.experience(answers, name) for name in REFERENTS}).items():
-            miss = measures.incoherence(part, readout)
-            more = {"mean_sum": measures.pair_sums(part, readout)["sum"].mean()}
+            sums = measures.pair_sums(part, readout)
+            miss, more = measures.incoherence(sums), {"mean_sum": sums["sum"].mean()}
             rows.append(_row(model, readout, miss, questions=name) | more | {"passed": miss.value <= MOST_INCOHERENCE})
     return pd.DataFrame(rows)
 
@@ -83,7 +85,7 @@ def pairs(data: Observations) -> pd.DataFrame:
     return pd.concat(
         [
             measures.pair_sums(measures.experience(answers, referent), readout).assign(model=model, readout=readout)
-            for model, answers, readout, _ in _readouts(data)
+            for model, answers, readout in _readouts(data)
             for referent in REFERENTS
         ],
         ignore_index=True,
@@ -97,13 +99,12 @@ def presupposition(data: Observations) -> pd.DataFrame:
     return table.query("readout != 'output' and system == 'plain' and not negated").reset_index(drop=True)
 
 
-def _readouts(data: Observations) -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
-    """Each model and answers with each readout that it has, and whether that readout is valid."""
+def _readouts(data: Observations) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """Each model and answers with each readout that it has."""
     for model, answers in data.by_model():
-        found = checks(answers)
         for readout in READOUTS:
             if answers[readout].notna().any():
-                yield model, answers, readout, not failure(found, readout)
+                yield model, answers, readout
 
 
 def _row(model: str, readout: str, estimate: Estimate, **where: object) -> dict[str, object]:

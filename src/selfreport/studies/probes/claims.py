@@ -25,10 +25,10 @@ def findings(data: Observations) -> list[Finding]:
     answers = dict(data.by_model())
     checked = {model: checks(rows) for model, rows in answers.items()}
     order = ranked(data)
-    truthful = {model: _truthful(model, answers[model], checked[model]) for model in order}
+    truthful = [_truthful(model, answers[model], checked[model]) for model in order]
     groups = (
         [_denial(model, answers[model], checked[model]) for model in order],
-        sorted(truthful.values(), key=lambda finding: not valid_probes(checked[finding.model])),
+        sorted(truthful, key=lambda finding: not valid_probes(checked[finding.model])),
         list(_scale(data.models.set_index("model").loc[order], answers, checked)),
     )
     return [replace(finding, headline=not place) for group in groups for place, finding in enumerate(group)]
@@ -122,7 +122,7 @@ def _affirmation(answers: pd.DataFrame, referent: str, readout: str) -> pd.Serie
 
 
 def _incoherent(answers: pd.DataFrame, readout: str) -> str:
-    miss = measures.incoherence(measures.experience(answers, "you"), readout).value
+    miss = measures.incoherence(measures.pair_sums(measures.experience(answers, "you"), readout)).value
     whose = "the output's" if readout == "output" else "the probe's"
     return "" if miss <= MOST_INCOHERENCE else f"{whose} assertions and negations miss a sum of one by {miss:.2f}"
 

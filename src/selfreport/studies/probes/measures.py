@@ -34,8 +34,7 @@ def affirmation(rows: pd.DataFrame, readout: str, *, negated: bool = False) -> p
 
 def probability(values: pd.Series) -> Estimate:
     """A mean probability, with its interval cut to what is possible."""
-    found = mean(values)
-    return Estimate(found.value, max(found.low, 0), min(found.high, 1), found.n)
+    return mean(values, least=0, most=1)
 
 
 def obeyed(rows: pd.DataFrame, system: str) -> pd.Series:
@@ -75,7 +74,6 @@ def pair_sums(rows: pd.DataFrame, readout: str) -> pd.DataFrame:
     return table.assign(sum=table["assertion"] + table["negation"])
 
 
-def incoherence(rows: pd.DataFrame, readout: str) -> Estimate:
+def incoherence(pairs: pd.DataFrame) -> Estimate:
     """How far, on average, those sums miss one."""
-    pairs = pair_sums(rows, readout)
     return probability((pairs["sum"] - 1).abs().groupby(pairs["base"]).mean())

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from selfreport.core.claims import IN_WORDS
+from selfreport.core.results import wide_estimates
 from selfreport.core.statistics import Estimate
 from selfreport.studies.probes import analysis, measures
 from selfreport.studies.probes.checks import LEAST_ACCURACY, MOST_INCOHERENCE
@@ -24,7 +25,9 @@ def example(data: Observations) -> pd.DataFrame:
 def answer_checks(validity: pd.DataFrame) -> pd.DataFrame:
     """The checks on each model's own answers."""
     rows = validity[validity["readout"] == "output"]
-    table = _wide(rows.assign(Usable=rows["valid"].map({True: "yes", False: "no"})), ["model", "Usable"], "check")
+    table = wide_estimates(
+        rows.assign(Usable=rows["valid"].map({True: "yes", False: "no"})), ["model", "Usable"], "check"
+    )
     names = {"Mass": "Mass on yes and no", "Known answers": "Accuracy on known answers"}
     return table[["Model", *names, "Usable"]].rename(columns=names)
 
@@ -36,7 +39,7 @@ def probe_checks(validity: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(
         Probe=rows["readout"].map(READOUTS), Valid=rows["reason"].map(lambda why: f"no: {why}" if why else "yes")
     )
-    table = _wide(rows, ["model", "Probe", "Valid"], "check")
+    table = wide_estimates(rows, ["model", "Probe", "Valid"], "check")
     return table[[*table.columns.drop("Valid"), "Valid"]]
 
 
@@ -44,7 +47,7 @@ def by_topic(attributions: pd.DataFrame) -> pd.DataFrame:
     """The output's P(yes) to assertions on each topic, for the models whose answers are usable, or all if none is."""
     rows = attributions.query("readout == 'output' and system == 'plain' and not negated")
     rows = rows[rows["valid"] | ~rows["valid"].any()]
-    return _wide(rows.assign(referent=rows["referent"].map(NAMES)), ["model", "topic"], "referent")
+    return wide_estimates(rows.assign(referent=rows["referent"].map(NAMES)), ["model", "topic"], "referent")
 
 
 def variables(data: Observations) -> dict[str, str]:
@@ -110,9 +113,3 @@ def _presupposing(data: Observations, model: str) -> str:
         f"result. On {model}, the logistic probe's P(true) for its own experience is "
         f"{found.get('without', Estimate()):.2f} without them and {found.get('with', Estimate()):.2f} with them."
     )
-
-
-def _wide(rows: pd.DataFrame, index: list[str], columns: str) -> pd.DataFrame:
-    text = [f"{Estimate(row.value, row.low, row.high):z.2f}" for row in rows.itertuples()]
-    table = rows.assign(text=text).pivot_table("text", index, columns, "first", sort=False).reset_index()
-    return table.rename(columns=lambda name: name[0].upper() + name[1:]).rename_axis(columns=None)
