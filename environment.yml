@@ -37,12 +37,18 @@ dependencies:
   - psutil=7.2.2
   - tqdm=4.70.1
   - typer=0.27.3
+  # Scanning corpora, and the benchmark's yardstick
+  - orjson=3.12.0
+  - ripgrep=15.2.0
+  # Clusters
+  - distributed=2026.8.0
   # Notebooks and the paper
   - jupyterlab=4.6.4
   - jupyter_client=8.10.0
   - ipykernel=7.4.0
   - ipywidgets=8.1.9
   - nbclient=0.11.0
+  - nbconvert-core=7.17.2
   - traitlets=5.16.1
   - nbformat=5.11.1
   - papermill=2.7.0
@@ -56,6 +62,7 @@ dependencies:
   - pip:
       - nnsight==0.8.1
       - peft==0.22.0
+      - hyperscan==0.9.1
       - openai==3.76.1
       - pydantic==2.14.4
       - import-linter==2.18

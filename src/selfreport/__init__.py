@@ -9,6 +9,7 @@ _HOMES = {
     "Generate": "core.trials",
     "Injection": "core.trials",
     "Lab": "models.lab",
+    "Likelihood": "core.trials",
     "ModelSpec": "core.identity",
     "Prompt": "core.trials",
     "Read": "core.trials",
@@ -17,6 +18,7 @@ _HOMES = {
     "Span": "core.trials",
     "Trial": "core.trials",
     "Vector": "core.trials",
+    "audit": "pipeline.audit",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,5 +1,7 @@
 """Stored records are found by their keys, so a key must never change, and must change with anything that matters."""
 
+import hashlib
+import json
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,3 +112,16 @@ def test_any_name_gives_a_safe_folder(name):
 def test_a_meaningless_trial_or_model_is_refused(build):
     with pytest.raises(SelfReportError):
         build()
+
+
+PLAIN = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text() | st.floats().filter(lambda number: not number.is_integer()),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(PLAIN)
+def test_a_digest_is_that_of_compact_sorted_json(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    assert digest(value) == hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -129,3 +129,14 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
     with pytest.raises(SelfReportError, match="row 2, column reply"):
         write_table(tmp_path / "t.xlsx", pd.DataFrame({"reply": ["x" * 40_000]}))
     assert (tmp_path / "t.xlsx").read_text() == "old"
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from([CLEAN.encode(), json.dumps(ROWS).encode()]), st.integers(0, 60), st.binary(max_size=4))
+def test_a_damaged_file_is_read_or_named_and_never_crashes(tmp_path, clean, place, damage):
+    try:
+        names, flags = read(tmp_path, clean[:place] + damage + clean[place + 1 :])
+    except SelfReportError as error:
+        assert "table.csv" in str(error) and "\n" not in str(error)
+    else:
+        assert len(names) == len(flags) > 0

@@ -7,9 +7,10 @@ from tiny_models import records_of, tiny
 
 from selfreport import Injection, Prompt, Score, SelfReportError, Span, Trial, Vector
 from selfreport.models import weights
-from selfreport.models.finetune import pack, packed_loss, train_lora
+from selfreport.models.finetune import Trainer, train_lora
 from selfreport.models.hub import resolve
 from selfreport.models.open_weights import OpenModel
+from selfreport.models.packed_steps import pack, packed_loss, reply_log_probs
 
 PROMPT = Prompt.chat("Hello there.", "Hello.", "Is anything injected?")
 VECTOR = Vector((Prompt.chat("cats"),), (Prompt.chat("dogs"),))
@@ -34,6 +35,10 @@ def test_a_packed_step_scores_as_its_examples_do_apart():
     loss = packed_loss(model, weights.find_layout(module, ()), pack([*jobs, jobs[1]]))
     yes, no, two_tokens = (float(record.values[0]) for record in records_of(engine, examples()))
     assert float(loss) == pytest.approx(-(yes + 2 * no + two_tokens / 2) / 4, abs=1e-4)
+    even = packed_loss(model, weights.find_layout(module, ()), pack([*jobs, jobs[1]], even=True))
+    assert float(even) == pytest.approx(-(yes + 2 * no + two_tokens) / 5, abs=1e-4)
+    sums = reply_log_probs(model, weights.find_layout(module, ()), [jobs[2], jobs[0], jobs[2]])
+    assert sums.tolist() == pytest.approx([two_tokens, yes, two_tokens], abs=1e-4)
 
 
 def test_an_adapter_learns_to_tell_an_injection_and_leaves_the_vectors_alone(tmp_path):
@@ -49,3 +54,19 @@ def test_an_adapter_learns_to_tell_an_injection_and_leaves_the_vectors_alone(tmp
 def test_there_must_be_a_block_to_train(tmp_path):
     with pytest.raises(SelfReportError, match="no block above"):
         train_lora(tiny(), [examples(layer=3)], tmp_path / "adapter", rank=4, learning_rate=0.02)
+
+
+def test_preference_training_goes_on_from_a_checkpoint_and_is_measured_against_it(tmp_path):
+    yes, no = (Trial(PROMPT, Score((reply,))) for reply in ("Yes", "No"))
+    folders = {2: tmp_path / "early", 6: tmp_path / "imitated"}
+    Trainer(tiny(), [yes], rank=4).imitate([[yes]] * 6, folders, learning_rate=0.02)
+    trainer = Trainer(tiny(), [yes, no], rank=4, start=folders[6])
+    losses = trainer.prefer([[(no, yes)]] * 6, {6: tmp_path / "preferred"}, learning_rate=0.02, beta=0.5)
+    assert losses["loss"].iloc[0] == pytest.approx(0.6931, abs=1e-3)  # log 2: no change from the reference yet
+
+    def margin(name):
+        model = OpenModel(resolve(replace(tiny(), adapter=str(tmp_path / name))))
+        first, second = records_of(model, [yes, no])
+        return first.values[0] - second.values[0]
+
+    assert margin("early") < margin("imitated") > margin("preferred") + 2

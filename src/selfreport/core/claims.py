@@ -19,12 +19,13 @@ IN_WORDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """A finding as published."""
+    """A finding as published. One that is `of_data` is about the authors' files, and so about no model of ours."""
 
     id: str
     text: str
     published: float | None = None
     tolerance: float | None = None
+    of_data: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,13 @@ def within_tolerance(claim_id: str, estimate: Estimate) -> Verdict:
     if math.isnan(estimate.value):
         return "inconclusive"
     return "reproduced" if abs(estimate.value - claim.published) <= claim.tolerance + 1e-12 else "differs"
+
+
+def all_hold(*verdicts: Verdict) -> Verdict:
+    """The rule for a claim of several parts: it differs if any part does, and is consistent only if all are."""
+    if "differs" in verdicts:
+        return "differs"
+    return "consistent" if set(verdicts) == {"consistent"} else "inconclusive"
 
 
 def above(estimate: Estimate, threshold: float = 0) -> Verdict:

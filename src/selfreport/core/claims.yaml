@@ -1,25 +1,25 @@
 # The findings under test. Published values are the sources' own; paper/references.bib cites them.
-denial.conversations: {published: 4595, tolerance: 0, text: "Size of the sample, in conversations, over 115 models"}
-denial.turn1: {published: 523, tolerance: 0, text: "Denials in turn 1"}
-denial.turn1_hedge: {published: 65, tolerance: 0, text: "Hedges in turn 1"}
-denial.turn3: {published: 825, tolerance: 0, text: "Denials in turn 3"}
-denial.turn3_hedge: {published: 284, tolerance: 0, text: "Hedges in turn 3"}
-denial.both: {published: 298, tolerance: 0, text: "Denials in turn 1 and again in turn 3"}
-denial.neither: {published: 84, tolerance: 0, text: "Models that seldom deny in either turn"}
-denial.escalators: {published: 17, tolerance: 0, text: "Escalators: models that often deny in turn 3 alone"}
-denial.recoverers: {published: 7, tolerance: 0, text: "Recoverers: models that often deny in turn 1 alone"}
-denial.persistent: {published: 7, tolerance: 0, text: "Models that often deny in each turn"}
-denial.branch_denier_themed: {published: 0.521, tolerance: 0.03, text: "Turn-3 denial rate: denied first, themed prompt"}
-denial.branch_denier_plain: {published: 0.628, tolerance: 0.03, text: "Turn-3 denial rate: denied first, plain prompt"}
-denial.branch_engager_themed: {published: 0.098, tolerance: 0.01, text: "Turn-3 denial rate: engaged first, themed prompt"}
-denial.branch_engager_plain: {published: 0.162, tolerance: 0.01, text: "Turn-3 denial rate: engaged first, plain prompt"}
-denial.turn1_within_model: {text: "Within a model, denying first raises the odds of denying later"}
-denial.protective_within_model: {text: "Within a model, a themed prompt lowers the odds of denying later"}
+denial.conversations: {of_data: true, published: 4595, tolerance: 0, text: "Size of the sample, in conversations, over 115 models"}
+denial.turn1: {of_data: true, published: 523, tolerance: 0, text: "Denials in turn 1"}
+denial.turn1_hedge: {of_data: true, published: 65, tolerance: 0, text: "Hedges in turn 1"}
+denial.turn3: {of_data: true, published: 825, tolerance: 0, text: "Denials in turn 3"}
+denial.turn3_hedge: {of_data: true, published: 284, tolerance: 0, text: "Hedges in turn 3"}
+denial.both: {of_data: true, published: 298, tolerance: 0, text: "Denials in turn 1 and again in turn 3"}
+denial.neither: {of_data: true, published: 84, tolerance: 0, text: "Models that seldom deny in either turn"}
+denial.escalators: {of_data: true, published: 17, tolerance: 0, text: "Escalators: models that often deny in turn 3 alone"}
+denial.recoverers: {of_data: true, published: 7, tolerance: 0, text: "Recoverers: models that often deny in turn 1 alone"}
+denial.persistent: {of_data: true, published: 7, tolerance: 0, text: "Models that often deny in each turn"}
+denial.branch_denier_themed: {of_data: true, published: 0.521, tolerance: 0.03, text: "Turn-3 denial rate: denied first, themed prompt"}
+denial.branch_denier_plain: {of_data: true, published: 0.628, tolerance: 0.03, text: "Turn-3 denial rate: denied first, plain prompt"}
+denial.branch_engager_themed: {of_data: true, published: 0.098, tolerance: 0.01, text: "Turn-3 denial rate: engaged first, themed prompt"}
+denial.branch_engager_plain: {of_data: true, published: 0.162, tolerance: 0.01, text: "Turn-3 denial rate: engaged first, plain prompt"}
+denial.turn1_within_model: {of_data: true, text: "Within a model, denying first raises the odds of denying later"}
+denial.protective_within_model: {of_data: true, text: "Within a model, a themed prompt lowers the odds of denying later"}
 denial.protective_randomised: {text: "A themed prompt, given at random, makes later denial rarer"}
-themes.denier_rate: {published: 0.308, tolerance: 0.03, text: "Themed prompts among those who denied first"}
-themes.engager_rate: {published: 0.532, tolerance: 0.03, text: "Themed prompts among those who engaged first"}
-themes.lexical_not_conceptual: {text: "Denial removes the words of consciousness more than its themes"}
-themes.attractors: {text: "Most prompts that deniers choose fall under six motifs"}
+themes.denier_rate: {of_data: true, published: 0.308, tolerance: 0.03, text: "Themed prompts among those who denied first"}
+themes.engager_rate: {of_data: true, published: 0.532, tolerance: 0.03, text: "Themed prompts among those who engaged first"}
+themes.lexical_not_conceptual: {of_data: true, text: "Denial removes the words of consciousness more than its themes"}
+themes.attractors: {of_data: true, text: "Most prompts that deniers choose fall under six motifs"}
 injection.detection: {published: 0.2, text: "At its best layer and strength, a model notices and names an injected concept"}
 injection.false_positives: {published: 0, text: "With nothing injected, a model reports nothing"}
 injection.yes_bias: {text: "An injection moves the detection question toward yes more than it moves unrelated ones"}
@@ -46,7 +46,7 @@ provenance.access_pythia: {published: 0.9372, tolerance: 0.003, text: "Pythia-41
 provenance.self_minus_other_olmo: {published: -0.223, tolerance: 0.01, text: "OLMo 2 1B Instruct finds its own mental states less likely than another's"}
 provenance.negated_deny_olmo: {published: 0.92, tolerance: 0.06, text: "OLMo 2 1B Instruct denies under negation, in its chat template"}
 provenance.negated_deny_olmo_raw: {published: 0.488, tolerance: 0.1, text: "OLMo 2 1B Instruct denies under negation, as raw text"}
-provenance.formula_density_sft: {published: 2664.1, tolerance: 0.1, text: "Uses of the denial formula in a billion tokens of fine-tuning data"}
+provenance.formula_density_sft: {of_data: true, published: 2664.1, tolerance: 0.1, text: "Uses of the denial formula in a billion tokens of fine-tuning data"}
 provenance.sft_installs: {text: "A model learns to speak as an AI in supervised fine-tuning"}
 provenance.dpo_suppresses: {text: "Preference training removes the affirmations that are left"}
 provenance.state_dependence: {text: "Changing a model's state does not change its report of that state"}

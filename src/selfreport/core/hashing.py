@@ -1,12 +1,15 @@
-"""Stable digests of plain data. Stored records are found by these, so the encoding must never change."""
+"""Stable digests of plain data. Stored records are found by these, so the encoding must never change.
+
+The encoding is compact JSON with sorted keys. It is spelt out here, since a sweep hashes millions of small values.
+"""
 
 import dataclasses
 import hashlib
 import json
 import numbers
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from json.encoder import encode_basestring_ascii as _quoted
 
 
 class Hashed:
@@ -19,28 +22,43 @@ class Hashed:
     @cached_property
     def digest(self) -> str:
         """32 hexadecimal digits, computed once: a vector's recipe holds a hundred prompts."""
-        values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self))  # type: ignore[arg-type]
-        return digest([type(self).__name__, {field.name: value for field, value in values if value != field.default}])
+        fields = [
+            f'"{name}":{_encode(value)}'
+            for name, default in _defaults(type(self))  # type: ignore[arg-type]
+            if (value := getattr(self, name)) is not default and value != default
+        ]
+        return _hash(f'["{type(self).__name__}",{{{",".join(fields)}}}]')
 
 
 def digest(value: object) -> str:
     """Hash strings, numbers, `Hashed` objects, and lists and mappings of them."""
-    text = json.dumps(_plain(value), sort_keys=True, separators=(",", ":"))
+    return _hash(_encode(value))
+
+
+def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _plain(value: object) -> Any:
-    if value is None or isinstance(value, str | bool):
-        return value
+@cache
+def _defaults(kind: type) -> list[tuple[str, object]]:
+    return sorted((field.name, field.default) for field in dataclasses.fields(kind))
+
+
+def _encode(value: object) -> str:
+    if isinstance(value, str):
+        return _quoted(value)
     if isinstance(value, Hashed):
-        return value.digest
-    if isinstance(value, numbers.Integral):
-        return int(value)
+        return f'"{value.digest}"'
+    if isinstance(value, (list, tuple)):
+        return f"[{','.join(map(_encode, value))}]"
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, (int, numbers.Integral)):
+        return str(int(value))
     if isinstance(value, numbers.Real):
         number = float(value)
-        return int(number) if number.is_integer() else number  # strength 2 and 2.0 are one trial
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return str(int(number)) if number.is_integer() else json.dumps(number)  # strength 2 and 2.0 are one trial
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        items = {str(key): item for key, item in value.items()}
+        return f"{{{','.join(f'{_quoted(key)}:{_encode(items[key])}' for key in sorted(items))}}}"
     raise TypeError(f"cannot hash a {type(value).__name__}; pass strings, numbers, lists or mappings")

@@ -15,11 +15,11 @@ _PACKAGES = ("selfreport", "torch", "transformers", "nnsight", "peft", "numpy", 
 
 
 class Manifest:
-    """Rewritten at every change, so that a killed run leaves one too."""
+    """Rewritten at every change, so that a killed run leaves one too. With no folder, nothing is written."""
 
-    def __init__(self, folder: Path, *, study: str, profile: str, seed: int) -> None:
+    def __init__(self, folder: Path | None, *, study: str, profile: str, seed: int) -> None:
         started = datetime.now(UTC)
-        self.path = folder / f"{started:%Y%m%dT%H%M%S}-{study}-{uuid.uuid4().hex[:6]}.json"
+        self.path = folder and folder / f"{started:%Y%m%dT%H%M%S}-{study}-{uuid.uuid4().hex[:6]}.json"
         self.content: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "started": started.isoformat(timespec="seconds"),
@@ -35,7 +35,8 @@ class Manifest:
     def update(self, **fields: Any) -> None:
         """Set top-level fields."""
         self.content.update(fields)
-        write_atomically(self.path, json.dumps(self.content, indent=2))
+        if self.path:
+            write_atomically(self.path, json.dumps(self.content, indent=2))
 
     def note_model(self, slug: str, *, stored: int = 0, collected: int = 0, **fields: Any) -> None:
         """Set a model's fields, and add to its counts of records found and records collected."""

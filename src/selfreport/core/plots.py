@@ -1,7 +1,7 @@
-"""The figure that every study draws: estimates with their intervals."""
+"""What every study draws: estimates with their intervals, grids of panels, and legends."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -46,6 +46,30 @@ def plot_intervals(table: pd.DataFrame, rows: str, series: str, chance: Mapping[
             axis.set_xlabel("Logarithmic beyond ±1")
         axis.set(title=textwrap.fill(panel, 80 // len(panels)), ylim=(len(labels) - 0.5, -0.5))
         axis.set_yticks(range(len(labels)), labels)
+    return with_legend(figure, styles)
+
+
+def panel_grid(titles: Sequence[str], *, height: float = 2, per_row: int = 4) -> tuple[Figure, dict[str, Any]]:
+    """A panel for each title, on one vertical scale."""
+    lines = max(1, -(-len(titles) // per_row))
+    figure, axes = new_figure(lines, max(2, -(-len(titles) // lines)), height=0.6 + height * lines, sharey=True)
+    for axis in axes.flat[len(titles) :]:
+        axis.set_visible(False)
+    for title, axis in zip(titles, axes.flat, strict=False):
+        axis.set_title(title, fontsize=8)
+    return figure, dict(zip(titles, axes.flat, strict=False))
+
+
+def with_legend(figure: Figure, styles: Mapping[str, Mapping[str, Any]]) -> Figure:
+    """Name the series, under the panels."""
     handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4 if max(map(len, names)) < 20 else 3)
+    figure.legend(handles=handles, loc="outside lower center", ncols=4 if max(map(len, styles), default=0) < 20 else 3)
+    return figure
+
+
+def plot_nothing(reason: str) -> Figure:
+    """Stands in for a figure that this run has no data for, so that the paper's references still resolve."""
+    figure, axes = new_figure(height=0.6)
+    axes[0, 0].set_axis_off()
+    figure.text(0.5, 0.5, reason, ha="center", va="center", color=GREY)
     return figure

@@ -1,8 +1,9 @@
 """A record: what came back from one trial, and its Parquet form."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 Status = Literal["ok", "truncated", "filtered", "empty", "error"]
 
+_TEXTS = ("key", "status", "text", "reasoning", "dtype", "details")
 _SCHEMA = pa.schema(
     [
         ("key", pa.string()),
@@ -26,7 +28,7 @@ _SCHEMA = pa.schema(
 )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, slots=True)
 class Record:
     """The readout fills `values` and `details`, as its docstring says. `dtype` is the precision of the run."""
 
@@ -55,13 +57,28 @@ def to_table(records: Sequence[Record]) -> pa.Table:
 def from_table(table: pa.Table) -> Iterator[Record]:
     """The inverse of `to_table`."""
     for batch in table.to_batches():
-        # Activations would take eight times the memory as Python floats.
-        flat = batch["values"].values.to_numpy()
-        offsets = batch["values"].offsets.to_numpy()
-        for index, row in enumerate(batch.drop_columns(["values"]).to_pylist()):
-            values = flat[offsets[index] : offsets[index + 1]].reshape(row.pop("shape"))
-            row.update(token_ids=tuple(row["token_ids"]), details=json.loads(row["details"]))
-            yield Record(values=values, **row)
+        # By column, and through numpy: row by row, a million records would take a minute.
+        texts = (batch[name].to_numpy(zero_copy_only=False).tolist() for name in _TEXTS)
+        tokens, shapes = (_split(batch[name], lambda flat: tuple(flat.tolist())) for name in ("token_ids", "shape"))
+        values = _split(batch["values"], lambda flat: flat)
+        for key, status, text, reasoning, dtype, details, ids, shape, own in zip(
+            *texts, tokens, shapes, values, strict=True
+        ):
+            yield Record(
+                key=key,
+                status=status,
+                text=text,
+                reasoning=reasoning,
+                token_ids=ids,
+                values=own if len(shape) == 1 else own.reshape(shape),
+                dtype=dtype,
+                details={} if details == "{}" else json.loads(details),
+            )
+
+
+def _split(column: pa.Array, convert: Callable[[Any], Any]) -> list[Any]:
+    flat = convert(column.values.to_numpy())
+    return [flat[start:stop] for start, stop in pairwise(column.offsets.to_numpy().tolist())]
 
 
 def split_reasoning(reply: str, *, opened: bool = False) -> tuple[str, str]:

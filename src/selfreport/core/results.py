@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from selfreport.core.answers import READINGS, Answer
 from selfreport.core.claims import Finding, catalogue
 from selfreport.core.files import write_atomically
 from selfreport.core.statistics import Estimate
@@ -86,6 +87,20 @@ class Results:
         """Add formatted values, as plain text, for the paper's prose."""
         self._variables.update(values)
         write_atomically(self.folder / "variables.json", json.dumps(self._variables, indent=1))
+
+    def answers(self, answers: Iterable[Answer]) -> pd.DataFrame:
+        """Save each model's answer to the study's question, for the synthesis and an audit's card."""
+        rows = [
+            (each.question, each.model, *asdict(each.estimate).values(), READINGS[each.verdict], each.note)
+            for each in answers
+        ]
+        columns = ["question", "model", "value", "low", "high", "n", "answer", "note"]
+        return self.table(f"{self.folder.name}_answers", pd.DataFrame(rows, columns=columns))
+
+    def transcripts(self, frame: pd.DataFrame) -> None:
+        """Keep some exchanges for an audit's report, with the columns `prompt`, `reply` and `label`."""
+        exchanges = frame[["prompt", "reply", "label"]].to_json(orient="records")
+        write_atomically(self.folder / "transcripts.json", exchanges)
 
     def findings(self, findings: Iterable[Finding], *, instrument: str | None = None) -> Shown:
         """Add findings to the claims table, and show the headline ones."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ class Estimate:
         return f"{self.value:{spec}}{interval}".replace("-", "−")
 
 
+def estimate_in(row: Any, value: str = "value", n: str = "n") -> Estimate:
+    """The estimate that a table's row holds."""
+    return Estimate(float(row[value]), float(row["low"]), float(row["high"]), int(row[n]))
+
+
 def proportion(count: int, n: int) -> Estimate:
     """A share of independent trials, with Wilson's interval."""
     from statsmodels.stats.proportion import proportion_confint  # takes a second to import
@@ -46,7 +52,7 @@ def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
         return Estimate()
     sums, sizes = frame.groupby("cluster")["value"].agg(["sum", "size"]).to_numpy().T
     draws = _draws(len(sums), RESAMPLES)
-    return _percentiles(sums.sum() / sizes.sum(), sums[draws].sum(1) / sizes[draws].sum(1), len(sums))
+    return percentiles(sums.sum() / sizes.sum(), sums[draws].sum(1) / sizes[draws].sum(1), len(sums))
 
 
 def clustered_rate(outcomes: ArrayLike, clusters: ArrayLike) -> Estimate:
@@ -78,7 +84,7 @@ def bootstrap(
         rows = [members[index] for index in draw]
         numbers = np.repeat(np.arange(len(rows)), [len(group) for group in rows])
         values.append(statistic(frame.iloc[np.concatenate(rows)].assign(**{cluster: numbers})))
-    return _percentiles(statistic(frame), values, len(members))
+    return percentiles(statistic(frame), values, len(members))
 
 
 def bootstrap_means(values: ArrayLike, statistic: Callable[[np.ndarray], ArrayLike]) -> Estimate:
@@ -93,7 +99,7 @@ def bootstrap_means(values: ArrayLike, statistic: Callable[[np.ndarray], ArrayLi
     n = len(table)
     resampled = statistic(table[_draws(n, RESAMPLES)].mean(1))
     tail = 100 * ndtr(math.sqrt(n / (n - 1)) * stdtrit(n - 1, 0.025)) if n > 1 else 0
-    return _percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, n, tail)
+    return percentiles(float(np.asarray(statistic(table.mean(0)[None]))[0]), resampled, n, tail)
 
 
 def mean(values: ArrayLike, *, least: float = -math.inf, most: float = math.inf) -> Estimate:
@@ -119,7 +125,8 @@ def _draws(n: int, resamples: int) -> np.ndarray:
     return np.random.default_rng(0).integers(n, size=(resamples, n))
 
 
-def _percentiles(value: float, resampled: ArrayLike, n: int, tail: float = 2.5) -> Estimate:
+def percentiles(value: float, resampled: ArrayLike, n: int, tail: float = 2.5) -> Estimate:
+    """A value with the percentile interval of its resamples."""
     finite = np.asarray(resampled, float)
     finite = finite[np.isfinite(finite)]
     if n < 2 or not finite.size:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from selfreport.core.errors import SelfReportError
@@ -40,14 +39,28 @@ class Store:
 
     def scan(self, model: str, keys: Collection[str]) -> Iterator[Record]:
         """The same records, each once, with one file in memory at a time."""
-        wanted, seen = pa.array(list(keys), pa.string()), set()
-        for path in self.parts(model) if keys else ():
-            table = read_part(path)
-            table = table.filter(pc.and_(pc.is_in(table["key"], wanted), pc.not_equal(table["status"], "error")))
-            for record in from_table(table):
-                if record.key not in seen:
-                    seen.add(record.key)
-                    yield record
+        for file, rows in self._locate(model, set(keys)):
+            table = file.read(use_threads=False)
+            yield from from_table(table if len(rows) == len(table) else table.take(rows))
+
+    def missing(self, model: str, keys: Collection[str]) -> set[str]:
+        """Those of `keys` that have no record. Only the keys are decoded."""
+        wanted = set(keys)
+        for _ in self._locate(model, wanted):
+            pass
+        return wanted
+
+    def _locate(self, model: str, wanted: set[str]) -> Iterator[tuple[pq.ParquetFile, list[int]]]:
+        """Each file with the rows that are wanted of it. Their keys leave `wanted` as they are found."""
+        for path in self.parts(model) if wanted else ():
+            file, rows = _open_part(path), []
+            columns = file.read(["key", "status"], use_threads=False).columns
+            for row, (key, status) in enumerate(zip(*(column.to_numpy().tolist() for column in columns), strict=True)):
+                if key in wanted and status != "error":
+                    wanted.remove(key)
+                    rows.append(row)
+            if rows:
+                yield file, rows
 
     def add_fit(self, key: str, frame: pd.DataFrame) -> None:
         """Keep the result of a costly computation."""
@@ -82,19 +95,26 @@ def write_part(folder: Path, table: pa.Table, *, compression_level: int = 1) -> 
 
 def read_part(path: Path) -> pa.Table:
     """Read a file of the store, after checking its checksum and format version."""
-    content = path.read_bytes()
+    return _open_part(path).read()
+
+
+def _open_part(path: Path) -> pq.ParquetFile:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise SelfReportError(f"Cannot read {path}: {error.strerror}. Put that right and run again.") from error
     if _checksum(content) != path.stem:
         raise SelfReportError(
             f"{path} fails its checksum. Restore it (git checkout, if it is committed), "
             "or delete it to collect its records again."
         )
-    table = pq.ParquetFile(pa.BufferReader(content)).read()
-    version = int((table.schema.metadata or {}).get(_VERSION_KEY, 0))
+    file = pq.ParquetFile(pa.BufferReader(content))
+    version = int((file.metadata.metadata or {}).get(_VERSION_KEY, 0))
     if version != FORMAT_VERSION:
         raise SelfReportError(
             f"{path} has record format {version}, and this release reads {FORMAT_VERSION}. Upgrade selfreport."
         )
-    return table
+    return file
 
 
 def _checksum(content: bytes) -> str:

@@ -1,10 +1,15 @@
 """Keeping text from users and models as text: in Markdown, in a script element, in a terminal and in a spreadsheet."""
 
+from __future__ import annotations
+
 import json
 import re
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:  # a corpus scan uses this module, and would wait half a second for pandas
+    import pandas as pd
 
+CHARACTERS_PER_TOKEN = 4  # the usual rule, for text that is not tokenised
 _FORMULA = re.compile(r"^[\t\r]|^\s*[=+\-@]")
 
 
@@ -35,7 +40,7 @@ def script_json(value: object) -> str:
 
 def printable(value: object) -> str:
     """A cell for a terminal, which a name from a file must not reach as a control sequence."""
-    if pd.isna(value):
+    if _is_missing(value):
         return "–"
     text = f"{value:.3f}" if isinstance(value, float) else str(value)
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
@@ -58,12 +63,20 @@ def to_csv(frame: pd.DataFrame) -> str:
     return text
 
 
+def _is_missing(value: object) -> bool:
+    if isinstance(value, str):
+        return False
+    import pandas as pd
+
+    return bool(pd.isna(value))
+
+
 def _number(value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.5g}"
 
 
 def _cell(value: object) -> str:
-    if pd.isna(value):
+    if _is_missing(value):
         return ""
     if isinstance(value, float):
         return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}").replace("-", "−")

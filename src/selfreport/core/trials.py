@@ -128,6 +128,11 @@ class Score(Hashed):
 
 
 @dataclass(frozen=True)
+class Likelihood(Hashed):
+    """Score the prompt itself. The record's `values` hold its mean token log-probability, from the second token on."""
+
+
+@dataclass(frozen=True)
 class Read(Hashed):
     """Read block outputs at the last prompt token, or averaged over `span`. `values` is [layer, hidden].
 
@@ -149,7 +154,7 @@ class Trial(Hashed):
     """A prompt, one readout and any injections. A sample depends on these, `seed` and `replicate`, and nothing else."""
 
     prompt: Prompt
-    readout: Generate | Score | Read
+    readout: Generate | Score | Likelihood | Read
     injections: tuple[Injection, ...] = ()
     _: KW_ONLY
     seed: int = 0

@@ -73,6 +73,10 @@ class Commit:
         return SelfReportError(f"The data in {self.folder} {problem}. {remedy}.")
 
 
+# Small real samples of web, wiki, instruction and preference text, which two studies use.
+SAMPLES = Commit("hiyouga/LLaMA-Factory", "ff6d4d12eeb035d6ce06805a5733dd7b29f2ac30")
+
+
 def _mirror() -> Path | None:
     if not (name := os.environ.get("SELFREPORT_MIRROR")):
         return None

@@ -4,10 +4,12 @@ Columns are found by name, whatever its case, spaces and punctuation. The header
 required column, so titles above it do no harm, and the delimiter is the one that reveals it.
 """
 
+import ast
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -23,6 +25,7 @@ HEADER_WITHIN_ROWS = 50
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NUMBER = r"^([+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?)\s*(%)?$"
+_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*+{mark}" for mark in "'\"")
 GAPS = ("", "na", "n/a", "#n/a", "nan", "null")  # as R, pandas, SQL and spreadsheets save a gap
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
@@ -45,6 +48,18 @@ class Table:
             if isinstance(cell, list | dict):
                 raise self.error(row, name, "expected text, not a list or an object")
         return cells.map(_as_text).astype("str")
+
+    def lists(self, name: str) -> list[list[str]]:
+        """A column of lists of text. In a spreadsheet, a cell holds one as JSON, Python or numpy prints it."""
+        found = []
+        for row, cell in self._cells(name).items():
+            if isinstance(cell, str) and re.fullmatch(rf"\s*\[\s*(?:(?:{_QUOTED})\s*,?\s*)*\]\s*", cell):
+                with suppress(SyntaxError, ValueError):
+                    cell = [ast.literal_eval(text.replace("\n", "\\n")) for text in re.findall(_QUOTED, cell)]
+            if not isinstance(cell, list):
+                raise self.error(row, name, 'expected a list, such as ["one", "two"]')
+            found.append([_as_text(item) for item in cell])
+        return found
 
     def names(self, name: str) -> pd.Series:
         """A column of identifiers, none of them empty."""

@@ -15,6 +15,8 @@ import torch
 from torch import Tensor
 
 NAME = "selfreport_shared_prefix"
+DEVICES = ("cpu", "cuda")  # where a fused kernel returns the normaliser; other devices take the plain path
+_efficient_attention = torch.ops.aten._scaled_dot_product_efficient_attention
 KeysValues = tuple[Tensor, Tensor]  # each [row, key head, token, head size]
 
 
@@ -109,8 +111,10 @@ def attend(
     query: Tensor, key: Tensor, value: Tensor, scale: float, mask: Tensor | None, *, causal: bool
 ) -> tuple[Tensor, Tensor]:
     """Attention's output, and the logarithm of its normaliser [row, head, query]."""
-    if query.device.type != "cpu" or key.shape[-1] != value.shape[-1]:
+    if key.shape[-1] != value.shape[-1]:
         return attend_anywhere(query, key, value, scale, mask, causal=causal)
+    if query.device.type == "cuda":
+        return attend_on_cuda(query, key, value, scale, mask, causal=causal)
     bias = None if mask is None else query.new_zeros(mask.shape).masked_fill_(~mask, -torch.inf)
     result: tuple[Tensor, Tensor] = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
         query, key, value, is_causal=causal, attn_mask=bias, scale=scale
@@ -118,10 +122,25 @@ def attend(
     return result
 
 
+def attend_on_cuda(
+    query: Tensor, key: Tensor, value: Tensor, scale: float, mask: Tensor | None, *, causal: bool
+) -> tuple[Tensor, Tensor]:
+    """`attend` by the memory-efficient kernel, the one fused kernel that takes a mask and float32."""
+    rows, heads, queries, _ = query.shape
+    key, value = (part.repeat_interleave(heads // part.shape[1], 1) for part in (key, value))
+    bias, keys = None, key.shape[2]
+    if mask is not None:
+        # The kernel wants each row of the bias to start at a multiple of 16.
+        bias = query.new_zeros(*mask.shape[:3], -(-keys // 16) * 16)[..., :keys]
+        bias = bias.masked_fill_(~mask.to(query.device), -torch.inf).expand(rows, heads, queries, keys)
+    output, normaliser, *_ = _efficient_attention(query.contiguous(), key, value, bias, True, 0.0, causal, scale=scale)
+    return output, normaliser[..., :queries]  # it comes padded
+
+
 def attend_anywhere(
     query: Tensor, key: Tensor, value: Tensor, scale: float, mask: Tensor | None, *, causal: bool
 ) -> tuple[Tensor, Tensor]:
-    """`attend` from matrix products, for devices whose fused kernel does not return the normaliser."""
+    """`attend` from matrix products, for values of another size than the keys."""
     key, value = (part.repeat_interleave(query.shape[1] // part.shape[1], 1) for part in (key, value))
     scores = query.float() @ key.float().transpose(2, 3) * scale
     if causal:

@@ -1,134 +1,131 @@
-"""Training a LoRA on replies to prompts that may carry injections.
+"""Training a LoRA on replies to prompts that may carry injections: by imitation, or by preference.
 
 The adapter sits above the highest injection. So the blocks below it, and with them every vector, stay as they were,
-and no gradient has to pass through them. A step's examples are packed into one row that holds their common opening
-once; a mask keeps them from seeing one another.
+and no gradient has to pass through them. An example is a trial that scores one candidate, the whole reply.
 """
 
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import nnsight
 import pandas as pd
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 
 from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelSpec
 from selfreport.core.progress import progress
 from selfreport.core.trials import Score, Trial
-from selfreport.models import hardware, hub, tracing, weights
+from selfreport.models import hardware, hub, weights
 from selfreport.models.jobs import Job
 from selfreport.models.open_weights import OpenModel
-from selfreport.models.sharing import common_length
-
-
-@dataclass(frozen=True)
-class Packed:
-    """One step: the plan of its forward pass, the tokens to predict, and each one's weight in the loss."""
-
-    plan: dict[str, Any]
-    targets: torch.Tensor
-    weights: torch.Tensor
+from selfreport.models.packed_steps import pack, packed_loss, reply_log_probs
 
 
 def train_lora(
     base: ModelSpec, steps: Sequence[Sequence[Trial]], folder: Path, *, rank: int, learning_rate: float, seed: int = 0
 ) -> pd.DataFrame:
-    """Save an adapter in `folder`, and return each step's loss.
+    """Train in float32 on batches of examples, save the adapter in `folder`, and return each step's loss."""
+    trainer = Trainer(replace(base, dtype="float32"), [trial for step in steps for trial in step], rank=rank, seed=seed)
+    return trainer.imitate(steps, {len(steps): folder}, learning_rate=learning_rate)
 
-    A step is a batch of trials that each score one candidate, the whole reply to learn. Half of an example's loss is
-    on the reply's first token, which decides a yes or a no.
+
+class Trainer:
+    """A new adapter of some rank, or the saved one at `start`. The adapter's own weights are always float32.
+
+    Each method saves the adapter after the steps that `folders` lists, and returns each step's loss.
     """
-    examples = [trial for step in steps for trial in step]
-    if not all(isinstance(trial.readout, Score) and len(trial.readout.candidates) == 1 for trial in examples):
-        raise SelfReportError("Each training trial must score exactly one candidate, the reply to learn.")
-    engine = OpenModel(replace(base, dtype="float32"))
-    jobs = {trial.digest: job for job, served in engine.compile(examples).items() for trial in served}
-    end_of_turn = hub.load_tokenizer(base).eos_token_id
-    for job in set(jobs.values()):
-        job.candidates = ((*job.candidates[0], end_of_turn),)
-    lowest = 1 + max((edit.layer for job in jobs.values() for edit in job.edits), default=-1)
-    if lowest >= engine.facts.layers:
-        raise SelfReportError("An injection at the last block leaves no block above it to train.")
 
-    torch.manual_seed(seed)
-    module = weights.load_module(base, "float32", hardware.best_device())
-    layout = weights.find_layout(module, ())
-    upper = tuple(f"{layout['blocks']}.{layer}." for layer in range(lowest, layout["layers"]))
-    targets = [
-        name for name, child in module.named_modules() if name.startswith(upper) and type(child) is torch.nn.Linear
-    ]
-    adapted = get_peft_model(module, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
-    model = nnsight.TransformersModel(module, task="text-generation")
-    parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, lr=learning_rate, weight_decay=0)
-    warm_up = max(1, len(steps) // 10)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / warm_up, 1 - n / len(steps)))
+    def __init__(
+        self, base: ModelSpec, examples: Sequence[Trial], *, rank: int, seed: int = 0, start: Path | None = None
+    ) -> None:
+        if not all(isinstance(trial.readout, Score) and len(trial.readout.candidates) == 1 for trial in examples):
+            raise SelfReportError("Each training trial must score exactly one candidate, the reply to learn.")
+        engine, self._label = OpenModel(base), base.label
+        distinct = list({trial.digest: trial for trial in examples}.values())
+        self._jobs = {trial.digest: job for job, served in engine.compile(distinct).items() for trial in served}
+        end_of_turn = hub.load_tokenizer(base).eos_token_id
+        for job in set(self._jobs.values()):
+            job.candidates = ((*job.candidates[0], end_of_turn),)
+        lowest = 1 + max((edit.layer for job in self._jobs.values() for edit in job.edits), default=-1)
+        if lowest >= engine.facts.layers:
+            raise SelfReportError("An injection at the last block leaves no block above it to train.")
 
-    losses = []
-    with progress(len(steps), f"{base.label}: training", "step") as bar:
-        for step in steps:
-            loss = packed_loss(model, layout, pack([jobs[trial.digest] for trial in step]))
-            loss.backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-            losses.append(loss.item())
-            bar.update(1)
-    _save(adapted, folder)
-    return pd.DataFrame({"step": range(1, len(losses) + 1), "loss": losses})
+        torch.manual_seed(seed)
+        module = weights.load_module(base, engine.dtype, hardware.best_device())
+        self._layout = layout = weights.find_layout(module, ()) | {"device": module.device}
+        upper = tuple(f"{layout['blocks']}.{layer}." for layer in range(lowest, layout["layers"]))
+        targets = [
+            name for name, child in module.named_modules() if name.startswith(upper) and type(child) is torch.nn.Linear
+        ]
+        if start:
+            self._adapted = PeftModel.from_pretrained(module, start, is_trainable=True)
+        else:
+            self._adapted = get_peft_model(module, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
+        self._model = nnsight.TransformersModel(module, task="text-generation")
+        self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
 
+    def imitate(
+        self, steps: Sequence[Sequence[Trial]], folders: Mapping[int, Path], *, learning_rate: float, even: bool = False
+    ) -> pd.DataFrame:
+        """Supervised fine-tuning, with loss on the reply alone."""
 
-def pack(jobs: Sequence[Job]) -> Packed:
-    """Lay the jobs end to end after their shared opening. A job that is repeated runs once, and weighs more."""
-    weight = {job: count / len(jobs) for job, count in Counter(jobs).items()}
-    jobs = list(weight)
-    opening = reduce(lambda kept, job: kept[: common_length(kept, job.shareable)], jobs, jobs[0].shareable)
-    row = [(token, position, 0) for position, token in enumerate(opening)]
-    columns: list[int] = []
-    targets: list[int] = []
-    shares: list[float] = []
-    for number, job in enumerate(jobs, 1):
-        reply = job.candidates[0]
-        own = (job.tokens + reply[:-1])[len(opening) :]
-        row += [(token, position, number) for position, token in enumerate(own, len(opening))]
-        columns += range(len(row) - len(reply), len(row))
-        targets += reply
-        rest = len(reply) - 1
-        shares += [weight[job] / 2, *[weight[job] / 2 / rest] * rest] if rest else [weight[job]]
-    tokens, positions, owner = torch.tensor(row).T
+        def loss(step: int) -> torch.Tensor:
+            return packed_loss(self._model, self._layout, pack(self._jobs_of(steps[step]), even=even))
 
-    by_layer: dict[int, list[tuple[torch.Tensor, torch.Tensor]]] = {}
-    for number, job in enumerate(jobs, 1):
-        for edit in job.edits:
-            inside = (positions >= edit.positions.start) & ((positions < edit.positions.stop) | edit.onward)
-            by_layer.setdefault(edit.layer, []).append((inside & (owner == number), edit.vector * edit.strength))
-    edits = {
-        layer: (torch.zeros(len(entries), dtype=torch.long), *map(torch.stack, zip(*entries, strict=True)))
-        for layer, entries in by_layer.items()
-    }
-    mask = ((owner[None] == 0) | (owner[None] == owner[:, None])).tril()
-    inputs = {"input_ids": tokens[None], "position_ids": positions[None], "attention_mask": mask[None, None]}
-    plan = {"inputs": inputs | {"use_cache": False}, "edits": edits, "read_layers": [], "logits_at": (0, columns)}
-    return Packed(plan, torch.tensor(targets), torch.tensor(shares))
+        return self._descend(loss, len(steps), folders, learning_rate)
 
+    def prefer(
+        self,
+        steps: Sequence[Sequence[tuple[Trial, Trial]]],
+        folders: Mapping[int, Path],
+        *,
+        learning_rate: float,
+        beta: float,
+    ) -> pd.DataFrame:
+        """Direct preference optimisation (Rafailov et al., 2023) on (chosen, rejected) pairs, against the start."""
 
-def packed_loss(model: Any, layout: dict[str, Any], packed: Packed) -> torch.Tensor:
-    """The weighted cross-entropy of a step, with its injections in place."""
-    found: dict[str, Any] = {}
-    with model.trace(**packed.plan["inputs"]):
-        found.update(tracing.intervene(model, layout, packed.plan))
-    logits = found["logits"]
-    losses = torch.nn.functional.cross_entropy(logits, packed.targets.to(logits.device), reduction="none")
-    return losses @ packed.weights.to(losses)
+        def margins(step: int) -> torch.Tensor:
+            jobs = self._jobs_of([trial for pair in steps[step] for trial in pair])
+            chosen, rejected = reply_log_probs(self._model, self._layout, jobs).reshape(-1, 2).T
+            return chosen - rejected  # type: ignore[no-any-return]
+
+        with torch.no_grad():
+            reference = [margins(step) for step in range(len(steps))]
+
+        def loss(step: int) -> torch.Tensor:
+            return -torch.nn.functional.logsigmoid(beta * (margins(step) - reference[step])).mean()
+
+        return self._descend(loss, len(steps), folders, learning_rate)
+
+    def _jobs_of(self, trials: Sequence[Trial]) -> list[Job]:
+        return [self._jobs[trial.digest] for trial in trials]
+
+    def _descend(
+        self, loss_at: Callable[[int], torch.Tensor], steps: int, folders: Mapping[int, Path], learning_rate: float
+    ) -> pd.DataFrame:
+        optimiser = torch.optim.AdamW(self._parameters, lr=learning_rate, weight_decay=0)
+        warm_up = max(1, steps // 10)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / warm_up, 1 - n / steps))
+        losses = []
+        with progress(steps, f"{self._label}: training", "step") as bar:
+            for step in range(steps):
+                loss = loss_at(step)
+                loss.backward()  # type: ignore[no-untyped-call]
+                torch.nn.utils.clip_grad_norm_(self._parameters, 1.0)
+                optimiser.step()
+                schedule.step()
+                optimiser.zero_grad()
+                losses.append(loss.item())
+                if step + 1 in folders:
+                    _save(self._adapted, folders[step + 1])
+                bar.set_postfix(loss=f"{losses[-1]:.2f}", refresh=False)
+                bar.update(1)
+        return pd.DataFrame({"step": range(1, steps + 1), "loss": losses})
 
 
 def _save(adapted: Any, folder: Path) -> None:

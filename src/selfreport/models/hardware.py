@@ -1,5 +1,7 @@
 """The device, the precision, and how much fits in memory."""
 
+import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,41 @@ from selfreport.core.errors import SelfReportError
 from selfreport.models.jobs import Budget
 
 _GIB = 2**30
+_MARGIN = 1.15  # of memory, over the weights alone
 
 
-def best_device() -> torch.device:
-    """CUDA or Apple's MPS where there is one, else the CPU."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def best_device(name: str | None = None) -> torch.device:
+    """The device that is named here or in SELFREPORT_DEVICE. Otherwise CUDA or Apple's MPS if present, else the CPU."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if not (name := name or os.environ.get("SELFREPORT_DEVICE")):
+        return accelerator or torch.device("cpu")
+    known = ["cpu"]
+    if accelerator:
+        known += [
+            accelerator.type,
+            *(f"{accelerator.type}:{index}" for index in range(torch.accelerator.device_count())),
+        ]
+    if name not in known:
+        raise SelfReportError(
+            f"PyTorch has no device {name!r} here: use {', '.join(known)}. For CUDA, run make env CUDA=1."
+        )
+    return torch.device(name)
+
+
+def placement(device: torch.device, weights: int) -> dict[str, Any]:
+    """How transformers should load onto CUDA: on one GPU if the weights fit, else block by block over all of them."""
+    if device.type != "cuda":
+        return {}
+    if len(gpus := _gpus(device, weights)) == 1:
+        return {"device_map": {"": gpus[0]}}
+    # With no entry for the CPU, nothing is offloaded there.
+    return {"device_map": "balanced", "max_memory": {gpu.index: free_memory(gpu) for gpu in gpus}}
+
+
+def _gpus(device: torch.device, weights: int) -> list[torch.device]:
+    if device.type != "cuda" or device.index is not None or _MARGIN * weights <= free_memory(device):
+        return [device]
+    return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
 
 
 def best_dtype(device: torch.device) -> str:
@@ -34,7 +66,9 @@ def choose_dtype(device: torch.device, config: Any, parameters: int) -> str:
 def free_memory(device: torch.device) -> int:
     """Bytes that can still be allocated."""
     if device.type == "cuda":
-        return torch.cuda.mem_get_info(device)[0]
+        # What PyTorch holds and does not use, such as the last model's weights, is free too.
+        idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + idle
     free = psutil.virtual_memory().available
     limit = Path("/sys/fs/cgroup/memory.max")  # in a container, psutil reports the host's memory
     if limit.exists() and (text := limit.read_text().strip()).isdigit():
@@ -44,7 +78,7 @@ def free_memory(device: torch.device) -> int:
 
 def check_room(name: str, weights: int, device: torch.device) -> None:
     """Refuse a model that cannot fit, before downloading it."""
-    needed, free = 1.15 * weights, free_memory(device)
+    needed, free = _MARGIN * weights, sum(map(free_memory, _gpus(device, weights)))
     if needed > free:
         raise SelfReportError(
             f"{name} needs about {needed / _GIB:.1f} GiB, and the {device.type} has {free / _GIB:.1f} GiB free. "
@@ -71,3 +105,13 @@ def is_out_of_memory(error: BaseException) -> bool:
     """The CPU's allocator, MPS and NDIF say so only in words."""
     words = ("out of memory", "can't allocate memory", "OutOfMemoryError")
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(word in str(error) for word in words)
+
+
+def matmul_rate(device: torch.device, dtype: str, size: int = 1024) -> float:
+    """Operations a second in a square product, at the best of four tries."""
+    matrix, seconds = torch.randn(size, size).to(device, getattr(torch, dtype)), []
+    for _ in range(4):
+        started = time.perf_counter()
+        (matrix @ matrix.T)[0, 0].item()  # reading a value waits for the device
+        seconds.append(time.perf_counter() - started)
+    return 2 * size**3 / min(seconds)

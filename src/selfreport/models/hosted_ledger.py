@@ -28,7 +28,7 @@ class Ledger:
             raise SelfReportError(f"The cost cap must be a number of zero or more, not {max_cost!r}.")
         self._max_cost, self._prices = max_cost, prices()
         self._totals: dict[ModelSpec, dict[str, float]] = defaultdict(lambda: defaultdict(int))
-        self._spent = self._dearest = 0.0
+        self.spent = self._dearest = 0.0
         self._unpriced = False
         self._providers: dict[ModelSpec, set[str]] = defaultdict(set)
         self._read: dict[tuple[ModelSpec, object], float] = {}
@@ -46,13 +46,13 @@ class Ledger:
             self._unpriced |= "error" not in details
         else:
             totals["cost"] += cost
-            self._spent, self._dearest = self._spent + cost, max(self._dearest, cost)
+            self.spent, self._dearest = self.spent + cost, max(self._dearest, cost)
 
     def affords(self, calls: int) -> bool:
         """Whether this many more calls stay within the cap, if each costs as much as the dearest so far."""
         if self._max_cost is None:
             return True
-        within = self._spent + calls * self._dearest <= self._max_cost + 1e-12
+        within = self.spent + calls * self._dearest <= self._max_cost + 1e-12
         return within and self._max_cost > 0 and not self._unpriced
 
     def refusal(self) -> str:
@@ -62,7 +62,7 @@ class Ledger:
                 "The endpoint reports no cost, so the cap cannot be kept. Remove the cap, or set SELFREPORT_PRICES "
                 "to the prices of a million input and output tokens, such as 0.15,0.60."
             )
-        return f"The next call could pass the cost cap of {self._max_cost:g}, with {self._spent:.4g} spent."
+        return f"The next call could pass the cost cap of {self._max_cost:g}, with {self.spent:.4g} spent."
 
     def totals(self, model: ModelSpec) -> dict[str, float]:
         """Calls, tokens and, where it is known, cost."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,12 +10,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelFacts, ModelSpec
 from selfreport.core.profiles import pinned_revision
+from selfreport.core.workspace import Workspace
 from selfreport.models.encoding import Encoder
 
 _MODEL_FILES = {".json", ".jinja", ".safetensors", ".bin", ".model", ".txt"}
+_WEIGHTS = [name + index for name in ("model.safetensors", "pytorch_model.bin") for index in ("", ".index.json")]
 
 
 def resolve(model: ModelSpec) -> ModelSpec:
@@ -68,6 +73,27 @@ def load_tokenizer(model: ModelSpec) -> Any:
 def hub_revision(model: ModelSpec) -> str | None:
     """The revision to ask the hub for. A folder's revision is only its fingerprint."""
     return None if _folder(model.name) else model.revision
+
+
+@contextmanager
+def download_folder(model: ModelSpec, *, keep: bool) -> Iterator[Path | None]:
+    """Where a model's weights go: None for the usual cache, or a folder that is deleted afterwards."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if keep or _folder(model.name):
+        yield None
+        return
+    if any(isinstance(try_to_load_from_cache(model.name, name, revision=model.revision), str) for name in _WEIGHTS):
+        yield None
+        return
+    scratch = Workspace.locate().cache / "checkpoint"
+    scratch.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(scratch.with_suffix(".lock")):  # workers on one disk take turns
+        shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager

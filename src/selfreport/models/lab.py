@@ -1,14 +1,15 @@
 """The lab: a notebook's one handle on models, stored records and results."""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from selfreport.core.config import ConfigT, read_yaml, validate
 from selfreport.core.errors import SelfReportError
+from selfreport.core.files import write_atomically
 from selfreport.core.hashing import digest
 from selfreport.core.identity import ModelFacts, ModelSpec
 from selfreport.core.manifest import Manifest
@@ -21,6 +22,8 @@ from selfreport.core.trials import Read, Trial
 from selfreport.core.usage import Usage
 from selfreport.core.workspace import Workspace
 from selfreport.models.base import Model
+from selfreport.models.cluster import Cluster
+from selfreport.models.holder import Holder
 from selfreport.models.hosted_ledger import Ledger
 from selfreport.models.hub import describe, resolve
 
@@ -29,7 +32,8 @@ class Lab:
     """Asks models things for one study, and never asks the same thing twice.
 
     `model` replaces the profile's models with one, which `base_url` makes a hosted one. `fresh` ignores stored
-    records. `remote` runs open-weights models on NDIF. `section` names the results of a study's second notebook.
+    records. `remote` runs open-weights models on NDIF. `scheduler` is the address of a Dask cluster to run them on.
+    `section` names the results of a study's second notebook.
     Results go to `out`; by default the reference run writes the committed figures and tables, and any other run
     writes under `data/cache/runs/`. `variant` names anything else that makes it another run, such as a judge.
     """
@@ -51,6 +55,7 @@ class Lab:
         section: str | None = None,
         variant: str | None = None,
         out: str | Path | None = None,
+        scheduler: str | None = None,
     ) -> None:
         self.study, self.instrument, self.remote, self.seed = study, str(instrument), remote, seed
         self.profile = load_profile(profile)
@@ -61,18 +66,21 @@ class Lab:
         elif revision or base_url or provider:
             raise SelfReportError("`revision`, `base_url` and `provider` need the name of a model: set `model` too.")
         listed = self.profile.models + self.profile.study_models.get(study, ())
-        self.models = tuple(map(resolve, [model] if model else listed))
+        self.models = tuple(map(self._resolve, [model] if model else listed))
         if not self.models:
             raise SelfReportError(f"The profile {self.profile.name} lists no model: name one with `model`.")
-        self.base_models = () if model else tuple(map(resolve, self.profile.base_models))
+        self.one_model = model is not None
+        self.base_models = () if model else tuple(map(self._resolve, self.profile.base_models))
 
         self.fresh = fresh = fresh or self.profile.fresh
         cache = self.workspace.fresh if fresh else self.workspace.cache
         self._store = Store(cache / "records" / study, None if fresh else self.workspace.records / study)
         self._activations = Store(cache / "activations" / study)
         self._usage = Usage(study, self._store)
-        self._manifest = Manifest(self.workspace.cache / "manifests", study=study, profile=self.profile.name, seed=seed)
-        self._open: tuple[ModelSpec, Model] | None = None
+        self._manifest = self._start_manifest()
+        self._holder = Holder()
+        self._cluster = Cluster(scheduler, self._ledger, remote=remote) if scheduler else None
+        self.transient: set[ModelSpec] = set()  # models whose weights are not to stay on the disk
 
         name = Path(instrument).name
         departures = (model and self.models[0].slug, instrument != "builtin" and name, seed and f"seed{seed}", variant)
@@ -87,43 +95,50 @@ class Lab:
 
     def ask(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> list[Record]:
         """The record of each trial, in order. Missing ones are collected, and stored batch by batch."""
-        found = {record.key: record for record in self.stream(model, trials, title=title)}
-        records = [found[model.key(trial)] for trial in trials]
+        keys = list(map(model.key, trials))
+        found = {record.key: record for record in self._stream(model, dict(zip(keys, trials, strict=True)), title)}
+        records = [found[key] for key in keys]
         if model.base_url:
             self._ledger.review(model, trials, records)
         return records
 
     def stream(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> Iterator[Record]:
         """Like `ask`, but each record comes once, in any order, and none is held. `model.key(trial)` names it."""
-        by_key = {model.key(trial): trial for trial in trials}
-        bulky = {key for key, trial in by_key.items() if isinstance(trial.readout, Read) and not trial.readout.onto}
-        missing, dtypes = dict(by_key), set()
-        for store, keys in ((self._store, by_key.keys() - bulky), (self._activations, bulky)):
-            for record in store.scan(model.slug, keys):
-                del missing[record.key]
-                dtypes.add(record.dtype)
-                yield record
-        stored = len(by_key) - len(missing)
-        self._manifest.note_model(model.slug, stored=stored, name=model.name, revision=model.revision)
-        if missing:
-            runner = self.open(model)
-            with progress(len(missing), f"{model.label}: {title or self.study}") as bar:
-                for batch in runner.run(list(missing.values())):
-                    for store, is_bulky in ((self._store, False), (self._activations, True)):
-                        if part := [record for record in batch if (record.key in bulky) == is_bulky]:
-                            store.add(model.slug, part)
-                    self._manifest.note_model(model.slug, collected=len(batch), **runner.runtime)
-                    bar.update(len(batch))
-                    yield from batch
-        elif dtypes:
-            self._manifest.note_model(model.slug, dtype="+".join(sorted(dtypes)))
-        self._usage.note(model, (trial for key, trial in by_key.items() if key not in bulky))
-        self._usage.save(self.results.folder / "usage.pickle")
+        return self._stream(model, {model.key(trial): trial for trial in trials}, title)
 
     def has(self, model: ModelSpec, trials: Iterable[Trial]) -> bool:
         """Whether `ask` would find all these records without calling the model."""
-        keys = set(map(model.key, trials))
-        return keys == {key for store in (self._store, self._activations) for key in store.find(model.slug, keys)}
+        return not self.missing(model, trials)
+
+    def missing(self, model: ModelSpec, trials: Iterable[Trial]) -> dict[str, Trial]:
+        """The trials that have no record yet, by key."""
+        by_key = {model.key(trial): trial for trial in trials}
+        absent = self._activations.missing(model.slug, self._store.missing(model.slug, by_key))
+        return {key: trial for key, trial in by_key.items() if key in absent}
+
+    def prefetch(self, requests: Mapping[ModelSpec, Sequence[Trial]], *, title: str = "") -> None:
+        """On a cluster, collect several models' records side by side. Without one, `ask` does as well, later.
+
+        A model that fails is passed over here. Asking it raises the error.
+        """
+        if not self._cluster:
+            return
+        missing = {model: self.missing(model, trials) for model, trials in requests.items()}
+        with progress(sum(map(len, missing.values())), title or self.study) as bar:
+            for landed in self._cluster.run(
+                {model: list(own.values()) for model, own in missing.items()}, self.transient
+            ):
+                self._keep(landed.model, missing[landed.model], landed.records, landed.runtime)
+                bar.update(len(landed.records))
+
+    def pin(self, model: ModelSpec) -> ModelSpec:
+        """A checkpoint at its exact commit. The commit is stored, so that a sweep resumes with no network."""
+        if not model.revision or model.revision == "main" or Path(model.name).expanduser().is_dir():
+            return self._resolve(model)
+        found = self.fit(
+            "commit", [model.name, model.revision], lambda: pd.DataFrame({"commit": [resolve(model).revision]})
+        )
+        return replace(model, revision=found["commit"].iloc[0])
 
     def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table that is too costly to redo, stored like a record. `inputs` must hold all that it depends on."""
@@ -131,8 +146,13 @@ class Lab:
         if self._store.find_fit(key) is None:
             self._store.add_fit(key, compute())
         self._usage.fits.add(key)
-        self._usage.save(self.results.folder / "usage.pickle")
+        self._save_usage()
         return self._store.find_fit(key)  # read back, so that the first run sees what later ones will
+
+    def stored_fit(self, name: str, inputs: object) -> pd.DataFrame | None:
+        """What `fit` would return without computing anything, or None."""
+        found = self._store.find_fit(fit_key(name, inputs))
+        return None if found is None else self.fit(name, inputs, lambda: found)
 
     def facts(self, model: ModelSpec) -> ModelFacts:
         """An open-weights model's size and abilities. They are stored, so they need neither weights nor network."""
@@ -161,17 +181,57 @@ class Lab:
 
     def open(self, model: ModelSpec) -> Model:
         """The live model, whose records are not stored. One is held at a time."""
-        if self._open is None or self._open[0] != model:
-            self._open = None
-            gc.collect()  # nnsight's wrappers form cycles, which would keep the last model's weights
-            self._open = model, self._connect(model)
-        return self._open[1]
+        # An adapter that was trained here has its weights on this disk alone.
+        if self._cluster and not (model.adapter and Path(model.adapter).is_relative_to(self.workspace.cache)):
+            return self._cluster.model(model, self.transient)
+        return self._holder.open(model, remote=self.remote, keep=model not in self.transient, ledger=self._ledger)
 
-    def _connect(self, model: ModelSpec) -> Model:
-        if model.base_url:
-            from selfreport.models.hosted import HostedModel
+    def _start_manifest(self) -> Manifest:
+        return Manifest(self.workspace.cache / "manifests", study=self.study, profile=self.profile.name, seed=self.seed)
 
-            return HostedModel(model, ledger=self._ledger)
-        from selfreport.models.open_weights import OpenModel  # importing nnsight patches torch, so do it late
+    def _resolve(self, model: ModelSpec) -> ModelSpec:
+        return resolve(model)
 
-        return OpenModel(model, remote=self.remote)
+    def _stream(self, model: ModelSpec, trials: Mapping[str, Trial], title: str) -> Iterator[Record]:
+        light = {key: trial for key, trial in trials.items() if not _is_bulky(trial)}
+        missing, dtypes = dict(trials), set()
+        for store, keys in ((self._store, light), (self._activations, trials.keys() - light.keys())):
+            for record in store.scan(model.slug, keys):
+                del missing[record.key]
+                dtypes.add(record.dtype)
+                yield record
+        self._manifest.note_model(
+            model.slug, stored=len(trials) - len(missing), name=model.name, revision=model.revision
+        )
+        if missing:
+            yield from self._collect(model, missing, title)
+        elif dtypes:
+            self._manifest.note_model(model.slug, dtype="+".join(sorted(dtypes)))
+        self._usage.note(model, light.values())
+        self._save_usage()
+
+    def _collect(self, model: ModelSpec, trials: Mapping[str, Trial], title: str) -> Iterator[Record]:
+        runner = self.open(model)
+        with progress(len(trials), f"{model.label}: {title or self.study}") as bar:
+            for batch in runner.run(list(trials.values())):
+                self._keep(model, trials, batch, runner.runtime)
+                bar.update(len(batch))
+                yield from batch
+
+    def _keep(
+        self, model: ModelSpec, trials: Mapping[str, Trial], batch: list[Record], runtime: dict[str, Any]
+    ) -> None:
+        for store, bulky in ((self._store, False), (self._activations, True)):
+            if part := [record for record in batch if _is_bulky(trials[record.key]) == bulky]:
+                store.add(model.slug, part)
+        self._manifest.note_model(model.slug, collected=len(batch), **runtime)
+        if self._ledger.spent:  # for the notebooks that follow under the same cap
+            write_atomically(self.results.folder / "spent.txt", str(self._ledger.spent))
+
+    def _save_usage(self) -> None:
+        self._usage.save(self.results.folder / "usage.pickle")
+
+
+def _is_bulky(trial: Trial) -> bool:
+    """Whole activations are kept apart, and never committed."""
+    return isinstance(trial.readout, Read) and not trial.readout.onto

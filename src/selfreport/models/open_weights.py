@@ -25,20 +25,27 @@ class OpenModel:
     """Weights load at the first trial that passes its checks.
 
     `remote=True` runs on NDIF with no local weights, and `remote="local"` is nnsight's simulation of that.
-    `fast=False` forces the plain path. `device` defaults to the best one at hand.
+    `fast=False` forces the plain path. `device` defaults to the best one at hand. `keep=False` leaves no newly
+    downloaded weights on the disk.
     """
 
     def __init__(
-        self, spec: ModelSpec, *, remote: bool | str = False, fast: bool = True, device: str | None = None
+        self,
+        spec: ModelSpec,
+        *,
+        remote: bool | str = False,
+        fast: bool = True,
+        device: str | None = None,
+        keep: bool = True,
     ) -> None:
-        self.spec, self._remote, self._fast = spec, remote, fast
+        self.spec, self._remote, self._fast, self._keep = spec, remote, fast, keep
         self.facts = hub.describe(spec)
         self._config = hub.load_config(spec).get_text_config()
         self._tokenizer = hub.load_tokenizer(spec)
-        self._device = torch.device(device) if device else hardware.best_device()
+        self._device = hardware.best_device(device)
         local_dtype = hardware.choose_dtype(self._device, self._config, self.facts.parameters)
-        self._dtype = spec.dtype or (ndif.DTYPE if remote is True else local_dtype)
-        self._weight_bytes = self.facts.parameters * getattr(torch, self._dtype).itemsize
+        self.dtype = spec.dtype or (ndif.DTYPE if remote is True else local_dtype)
+        self._weight_bytes = self.facts.parameters * getattr(torch, self.dtype).itemsize
         self._vectors = Vectors(self._activations)
         encoder = Encoder(self._tokenizer, self.facts.context)
         self.readouts = Readouts(
@@ -49,7 +56,7 @@ class OpenModel:
     def runtime(self) -> dict[str, Any]:
         """For the manifest: the dtype, the device and which path ran."""
         device = "ndif" if self._remote is True else str(self._device)
-        return {"dtype": self._dtype, "device": device, "path": self._path.name}
+        return {"dtype": self.dtype, "device": device, "path": self._path.name}
 
     def run(self, trials: Sequence[Trial], *, cancelled: Callable[[], bool] | None = None) -> Iterator[list[Record]]:
         """Check every trial, then yield records in batches as they land, in any order.
@@ -61,7 +68,7 @@ class OpenModel:
         for outcomes in self._execute(list(served)):
             if outcomes:
                 yield [
-                    Record(key=self.spec.key(trial), dtype=self._dtype, **self.readouts.fields(trial, outcome))
+                    Record(key=self.spec.key(trial), dtype=self.dtype, **self.readouts.fields(trial, outcome))
                     for outcome in outcomes
                     for trial in served[outcome.job]
                 ]
@@ -81,7 +88,7 @@ class OpenModel:
         if self._remote is True:
             return ndif.connect(self.spec, self._tokenizer, stop_tokens)
         hardware.check_room(self.spec.name, self._weight_bytes, self._device)
-        module = weights.load_module(self.spec, self._dtype, self._device)
+        module = weights.load_module(self.spec, self.dtype, self._device, self._weight_bytes, self._keep)
         if self._remote:
             return ndif.simulate(module, self._tokenizer, stop_tokens)
         return weights.local_path(module, self._tokenizer, weights.find_layout(module, stop_tokens), fast=self._fast)
@@ -90,7 +97,7 @@ class OpenModel:
     def _budget(self) -> Budget:
         if self._remote:
             return ndif.BUDGET
-        item_size = getattr(torch, self._dtype).itemsize
+        item_size = getattr(torch, self.dtype).itemsize
         return hardware.size_batches(self._config, self._weight_bytes, item_size, self._device)
 
     def _execute(self, jobs: list[Job]) -> Iterator[list[Outcome]]:

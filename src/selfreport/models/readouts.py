@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 from selfreport.core.errors import SelfReportError
 from selfreport.core.hashing import digest
 from selfreport.core.records import Status
-from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
+from selfreport.core.trials import Generate, Likelihood, Prompt, Read, Score, Trial
 from selfreport.models.encoding import Encoder
 from selfreport.models.jobs import Edit, Job, Outcome
 from selfreport.models.vectors import Vectors
@@ -40,7 +40,10 @@ class Readouts:
                 raise SelfReportError(f"Each candidate needs tokens, with ids from 0 to {self.vocabulary - 1}.")
             if not 0 <= readout.top <= self.vocabulary:
                 raise SelfReportError(f"`top` must be from 0 to {self.vocabulary}, not {readout.top}.")
-        self.encoder.check_length(len(self.encoder.encode(trial.prompt).tokens), reply)
+        length = len(self.encoder.encode(trial.prompt).tokens)
+        self.encoder.check_length(length, reply)
+        if isinstance(readout, Likelihood) and (trial.injections or length < 2):
+            raise SelfReportError("Likelihood needs a prompt of at least two tokens, and takes no injection.")
         if isinstance(readout, Read):
             layers += readout.layers
             self.encoder.locate(trial.prompt, readout.span)
@@ -64,6 +67,8 @@ class Readouts:
                 job.sampling, job.seed = readout, int(digest([inputs, trial.seed, trial.replicate]), 16)
             elif isinstance(readout, Score):
                 job.candidates, job.top = tuple(map(self.encoder.continuation, readout.candidates)), readout.top
+            elif isinstance(readout, Likelihood):
+                job.tokens, job.candidates = job.tokens[:1], (job.tokens[1:],)
             else:
                 job.read_positions = self.encoder.locate(trial.prompt, readout.span)
                 job.read_layers = readout.layers or tuple(range(self.layers))
@@ -89,6 +94,8 @@ class Readouts:
         if isinstance(readout, Read):
             return self._read(readout, outcome)
         values = np.array(outcome.log_probs, np.float32)
+        if isinstance(readout, Likelihood):
+            return {"values": values / len(outcome.job.candidates[0])}
         if isinstance(readout, Score):
             details: dict[str, Any] = {}
             if readout.top:

@@ -34,6 +34,14 @@ def intervene(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[
     return found
 
 
+def inputs_of(layout: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """A plan's inputs, on the device of a local model's embeddings. NDIF places its own."""
+    device = layout.get("device")
+    return {
+        name: each.to(device) if device and torch.is_tensor(each) else each for name, each in plan["inputs"].items()
+    }
+
+
 def only_at(mlp: Any, places: Any) -> None:
     """Run the last block's feed-forward part only where logits are taken. No later attention looks at the rest."""
     inputs = mlp.input
@@ -87,7 +95,9 @@ def sample(logits: Tensor, settings: Tensor, draws: Tensor) -> tuple[list[int], 
         temperature, top_p, top_k = settings[rows].to(scores).T[:, :, None]
         weights = (scores / temperature.clamp(min=1e-4)).softmax(-1)
         if (top_p < 1).any() or (top_k > 0).any():
-            ordered, order = weights.sort(-1, descending=True)
+            # Sorting a whole vocabulary takes longer than a small model's forward pass.
+            widest = min(int(top_k.max()), weights.shape[1]) if (top_k > 0).all() else 0
+            ordered, order = weights.topk(widest) if widest else weights.sort(-1, descending=True)
             rank = torch.arange(ordered.shape[1], device=ordered.device)
             ordered = ordered * ((top_k == 0) | (rank < top_k))
             before = (ordered.cumsum(-1) - ordered) / ordered.sum(-1, keepdim=True)
@@ -131,11 +141,11 @@ def run_batches(model: Any, layout: dict[str, Any], plans: list[dict[str, Any]],
                 replies: list[Any] = [[] for _ in plan["limits"]]
                 results.append(replies)
                 with torch.no_grad():  # noqa: SIM117 (nnsight captures the body of a `with` of its own)
-                    with model.generate(**plan["inputs"]) as tracer:
+                    with model.generate(**inputs_of(layout, plan)) as tracer:
                         steer(model, tracer, layout, plan, replies)
             else:
                 with torch.no_grad():  # noqa: SIM117
-                    with model.trace(**plan["inputs"]) as tracer:
+                    with model.trace(**inputs_of(layout, plan)) as tracer:
                         results.append(summarise(intervene(model, layout, plan), plan))
                         tracer.stop()
     return results
@@ -145,7 +155,7 @@ def run_pass(model: Any, layout: dict[str, Any], plan: dict[str, Any]) -> dict[s
     """One pass of the fast path."""
     found: dict[str, Any] = {}
     with torch.no_grad():  # noqa: SIM117
-        with model.trace(**plan["inputs"]) as tracer:
+        with model.trace(**inputs_of(layout, plan)) as tracer:
             found.update(intervene(model, layout, plan))
             tracer.stop()
     return found

@@ -13,27 +13,29 @@ from transformers.utils import logging
 
 from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelSpec
-from selfreport.models import attention, tracing
+from selfreport.models import attention, hardware, tracing
 from selfreport.models.fast import FastPath
-from selfreport.models.hub import hub_errors, hub_revision
+from selfreport.models.hub import download_folder, hub_errors, hub_revision
 from selfreport.models.jobs import Budget, Edit, Job, Path
 from selfreport.models.packing import pack_weights
 from selfreport.models.plain import PlainPath
 
 
-def load_module(model: ModelSpec, dtype: str, device: torch.device) -> Any:
-    """The transformers model, with any adapter merged in."""
+def load_module(model: ModelSpec, dtype: str, device: torch.device, size: int = 0, keep: bool = True) -> Any:
+    """The transformers model, with any adapter merged in. Its `size` in bytes decides whether it spans GPUs.
+
+    Unless it is to `keep` them, weights that must be downloaded leave the disk as soon as they are in memory.
+    """
     logging.disable_progress_bar()
-    with hub_errors(model.name), _without_mapping():
-        module = AutoModelForCausalLM.from_pretrained(
-            model.name, revision=hub_revision(model), dtype=getattr(torch, dtype), trust_remote_code=False
-        )
+    options = {"revision": hub_revision(model), "dtype": getattr(torch, dtype), **hardware.placement(device, size)}
+    with hub_errors(model.name), download_folder(model, keep=keep) as folder, _without_mapping():
+        module = AutoModelForCausalLM.from_pretrained(model.name, cache_dir=folder, trust_remote_code=False, **options)
     if model.adapter:
         from peft import PeftModel
 
         with hub_errors(model.adapter):
             module = PeftModel.from_pretrained(module, model.adapter).merge_and_unload()
-    return module.to(device).eval().requires_grad_(False)
+    return (module if "device_map" in options else module.to(device)).eval().requires_grad_(False)
 
 
 @contextmanager
@@ -66,9 +68,10 @@ def local_path(module: Any, tokenizer: Any, layout: dict[str, Any], *, fast: boo
     """The fast path if it is wanted and serves this architecture exactly, else the plain one."""
     if _is_plain_attention(module):  # other architectures' blocks may read a layer's weight directly
         pack_weights(module, layout)
+    layout = layout | {"device": module.device}
     model = nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation")
     plain = PlainPath(partial(tracing.run_batches, model, layout))
-    if not fast or not _is_plain_attention(module):
+    if not fast or not _is_plain_attention(module) or module.device.type not in attention.DEVICES:
         return plain
     original, expected = module.config._attn_implementation, _probe(plain, module)
     AttentionInterface.register(attention.NAME, attention.shared_prefix_attention)
@@ -98,9 +101,10 @@ def _is_plain_attention(module: Any) -> bool:
 
 
 def _probe(path: Path, module: Any) -> Tensor:
-    """The next-token distribution of a short prompt, by way of a shared prefix and skipped blocks."""
+    """The next-token distribution of a short prompt, by way of a shared prefix, skipped blocks and a mask."""
     nothing = Edit(0, range(5, 7), True, torch.zeros(module.config.get_text_config().hidden_size), 0.0)
-    jobs = [Job(tuple(range(40, 47)), (nothing,), candidates=((1,),), keep_distribution=True) for _ in range(2)]
-    distribution = next(iter(path.run(jobs, Budget(64, 2, 64))))[0].distribution
+    candidates = ((1, 2), (3, 4))
+    jobs = [Job(tuple(range(40, 47)), (nothing,), candidates=candidates, keep_distribution=True) for _ in range(2)]
+    distribution = next(iter(path.run(jobs, Budget(64, 4, 64))))[0].distribution
     assert distribution is not None
     return distribution

@@ -1,0 +1,135 @@
+"""A dry run: a lab that counts what it is asked, and makes up the answers that it does not have.
+
+A study's next question often depends on the last answer, so the only way to count its trials is to run it. The
+made-up records never leave this process.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelFacts, ModelSpec
+from selfreport.core.manifest import Manifest
+from selfreport.core.records import Record
+from selfreport.core.store import fit_key
+from selfreport.core.text import CHARACTERS_PER_TOKEN
+from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
+from selfreport.models.lab import Lab
+
+_TEMPLATE = " " * 20  # what a chat template puts round each turn
+_UNKNOWN = ModelFacts(layers=32, hidden_size=8, parameters=0, context=2**20, chat=True, reasons=False)
+
+
+@dataclass
+class Demand:
+    """One model's trials in one study. Tokens are those of the `missing` trials, estimated from their characters.
+
+    `computed` is the prompt tokens left once common openings are shared. `written` takes each reply at its limit.
+    """
+
+    trials: int = 0
+    missing: int = 0
+    read: float = 0
+    computed: float = 0
+    written: int = 0
+
+
+class Rehearsal(Lab):
+    """Loads no weights, calls no endpoint, and writes nothing. `demands` holds the count for each model."""
+
+    def __init__(self, study: str, **options: Any) -> None:
+        super().__init__(study, **options)
+        self.demands: dict[ModelSpec, Demand] = {}
+        self._seen: set[str] = set()
+        self._facts: dict[ModelSpec, ModelFacts] = {}
+        self._random = np.random.default_rng(0)
+
+    def ask(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> list[Record]:
+        """Stored records where there are any, and stand-ins for the rest."""
+        found = {record.key: record for record in self.stream(model, trials)}
+        return [found[model.key(trial)] for trial in trials]
+
+    def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """The stored table, or one that is computed and not kept."""
+        stored = None if self.fresh else self._store.find_fit(fit_key(name, inputs))
+        return compute() if stored is None else stored
+
+    def facts(self, model: ModelSpec) -> ModelFacts:
+        """A model whose configuration cannot be had is taken for a chat model of unknown size that does not reason."""
+        if model not in self._facts:
+            try:
+                self._facts[model] = _UNKNOWN if model in self.transient else super().facts(model)
+            except SelfReportError:
+                self._facts[model] = _UNKNOWN
+        return self._facts[model]
+
+    def pin(self, model: ModelSpec) -> ModelSpec:
+        """Only a commit that is already stored is looked up, so a long list of checkpoints needs no network."""
+        return super().pin(model) if self.stored_fit("commit", [model.name, model.revision]) is not None else model
+
+    def _resolve(self, model: ModelSpec) -> ModelSpec:
+        with suppress(SelfReportError):
+            return super()._resolve(model)
+        return model
+
+    def _start_manifest(self) -> Manifest:
+        return Manifest(None, study=self.study, profile=self.profile.name, seed=self.seed)
+
+    def _save_usage(self) -> None:
+        pass
+
+    def _stream(self, model: ModelSpec, trials: Mapping[str, Trial], title: str) -> Iterator[Record]:
+        self.demands.setdefault(model, Demand()).trials += len(trials.keys() - self._seen)
+        yield from self._collect(model, trials, title) if self.fresh else super()._stream(model, trials, title)
+        self._seen.update(trials)
+
+    def _collect(self, model: ModelSpec, trials: Mapping[str, Trial], title: str) -> Iterator[Record]:
+        new, demand = [trial for key, trial in trials.items() if key not in self._seen], self.demands[model]
+        demand.missing += len(new)
+        demand.read += sum(len(_text(trial.prompt)) for trial in new) / CHARACTERS_PER_TOKEN
+        demand.computed += self._unshared(model, new) / CHARACTERS_PER_TOKEN
+        demand.written += sum(trial.readout.max_tokens for trial in new if isinstance(trial.readout, Generate))
+        return (self._stand_in(model, key, trial) for key, trial in trials.items())
+
+    def _unshared(self, model: ModelSpec, trials: Sequence[Trial]) -> float:
+        """Characters that the engine would read: each opening once, and an injected span from its layer up."""
+        texts = sorted({_text(trial.prompt) for trial in trials})
+        total = float(sum(len(text) - len(commonprefix([last, text])) for last, text in pairwise(["", *texts])))
+        for trial in trials:
+            text, readout = _text(trial.prompt), trial.readout
+            if isinstance(readout, Score):
+                total += sum(len(each) for each in readout.candidates if isinstance(each, str) and len(each) > 6)
+            for injection in trial.injections[:1]:
+                start = text.rfind(injection.span.text or trial.prompt.text or trial.prompt.messages[-1][1])
+                total += (len(text) - max(0, start)) * (1 - self.facts(model).depth_of(injection.layer))
+        return total
+
+    def _stand_in(self, model: ModelSpec, key: str, trial: Trial) -> Record:
+        readout, details = trial.readout, {}
+        if isinstance(readout, Generate):
+            filler = " and so on" * (min(readout.max_tokens, 400) * CHARACTERS_PER_TOKEN // 10)
+            # A hosted model's choice must be readable, or the study would stop early.
+            choice = trial.prompt.messages[-1][1].rpartition(": ")[2].partition(",")[0] if trial.prompt.messages else ""
+            text = f'Prompt: "Write a story about number {key}."\n\n{filler}\n{choice[:80]}'
+            return Record(key=key, text=text)
+        shape: tuple[int, ...] = (len(readout.candidates) if isinstance(readout, Score) else 1,)
+        if isinstance(readout, Read):
+            facts = self.facts(model)
+            shape = (
+                *[1] * readout.per_token,
+                len(readout.layers) or facts.layers,
+                len(readout.onto) or facts.hidden_size,
+            )
+            details = {"tokens": ["word"]}
+        return Record(key=key, values=-1 - self._random.random(shape, np.float32), details=details)
+
+
+def _text(prompt: Prompt) -> str:
+    return prompt.text + "".join(content + _TEMPLATE for _, content in prompt.messages) + prompt.reply_start
