@@ -1,0 +1,119 @@
+"""Cutting a file into pieces that workers can count, without ever holding more than a few."""
+
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from selfreport.core.errors import SelfReportError
+from selfreport.data.corpora import tally
+from selfreport.data.corpora.json_stream import JsonStream, Remainder
+from selfreport.data.corpora.sources import Opened, open_file, reading
+from selfreport.data.corpora.tally import Phrases, Tally
+
+CHUNK_BYTES = 2**19  # a chunk and its parsed text stay in the processor's cache
+RANGE_BYTES = 2**24
+MAX_DOCUMENT_BYTES = 100_000_000
+_OVERLAP_BYTES = 2048  # longer than any phrase
+_ROWS = 256
+
+Task = Callable[[], Tally]
+
+
+def tasks(name: str, phrases: Phrases) -> Iterator[Task]:
+    """A file's pieces in order, each as a call that can be sent to another process."""
+    with open_file(name) as file:
+        if file.kind == "lines" and file.direct:  # workers read these for themselves
+            size = Path(name).stat().st_size
+            yield from (partial(_of_range, name, start, phrases) for start in range(0, size, RANGE_BYTES))
+        elif file.kind == "lines":
+            yield from (partial(tally.of_json_lines, chunk, phrases) for chunk in _lines(name, file.stream))
+        elif file.kind == "text":
+            yield from (partial(tally.of_text, chunk, before, phrases) for chunk, before in _text(file.stream))
+        elif file.kind == "parquet":
+            groups = _parquet(file).num_row_groups
+            yield from (partial(_of_row_group, name, group, phrases) for group in range(groups))
+        elif file.kind == "arrow":
+            yield from (partial(tally.of_documents, batch, phrases) for batch in _arrow(file.stream))
+        else:
+            yield from _json(name, file.stream, phrases)
+
+
+def whole(name: str, phrases: Phrases) -> Tally:
+    """All of one file, in this process."""
+    return reduce(Tally.add, (task() for task in tasks(name, phrases)), Tally())
+
+
+def _of_range(name: str, start: int, phrases: Phrases) -> Tally:
+    """The lines that begin in a range of bytes."""
+    total = Tally()
+    with reading(name), Path(name).open("rb") as file:
+        if start:
+            file.seek(start - 1)
+            _rest_of_line(name, file)
+        while (left := start + RANGE_BYTES - file.tell()) > 0 and (chunk := file.read(min(left, CHUNK_BYTES))):
+            total.add(
+                tally.of_json_lines(chunk if chunk.endswith(b"\n") else chunk + _rest_of_line(name, file), phrases)
+            )
+    return total
+
+
+def _of_row_group(name: str, group: int, phrases: Phrases) -> Tally:
+    with open_file(name) as file:
+        batches = _parquet(file).iter_batches(_ROWS, row_groups=[group], use_threads=False)
+        return reduce(Tally.add, (tally.of_documents(batch.to_pylist(), phrases) for batch in batches), Tally())
+
+
+def _parquet(file: Opened) -> Any:
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(file.stream, buffer_size=RANGE_BYTES, pre_buffer=False)
+
+
+def _lines(name: str, stream: BinaryIO) -> Iterator[bytes]:
+    while chunk := stream.read(4 * CHUNK_BYTES):
+        yield chunk + _rest_of_line(name, stream)
+
+
+def _rest_of_line(name: str, stream: BinaryIO) -> bytes:
+    if len(line := stream.readline(MAX_DOCUMENT_BYTES)) == MAX_DOCUMENT_BYTES:
+        raise _too_long(name)
+    return line
+
+
+def _too_long(name: str) -> SelfReportError:
+    return SelfReportError(f"{name} has a document past the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+
+
+def _text(stream: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
+    """Chunks that end with a line if they can, and else between words, each with the end of the one before."""
+    before = rest = b""
+    while chunk := rest + (more := stream.read(4 * CHUNK_BYTES)):
+        cut = (
+            (chunk.rfind(b"\n") + 1 or chunk.rfind(b" ") + 1 or _character_start(chunk, len(chunk) - 1)) if more else 0
+        )
+        chunk, rest = chunk[: cut or None], chunk[cut:] if cut else b""
+        yield chunk, before
+        before = chunk[_character_start(chunk, max(0, len(chunk) - _OVERLAP_BYTES)) :]
+
+
+def _character_start(text: bytes, place: int) -> int:
+    return next((start for start in range(place, max(0, place - 4), -1) if text[start] & 0xC0 != 0x80), place)
+
+
+def _arrow(stream: BinaryIO) -> Iterator[list[Any]]:
+    import pyarrow as pa
+
+    is_file = stream.read(6) == b"ARROW1"
+    stream.seek(8 * is_file)  # the file format is the stream format behind a signature
+    for batch in pa.ipc.open_stream(stream):
+        yield from (batch.slice(start, _ROWS).to_pylist() for start in range(0, len(batch), _ROWS))
+
+
+def _json(name: str, stream: BinaryIO, phrases: Phrases) -> Iterator[Task]:
+    items = iter(JsonStream(name, stream, chunk=CHUNK_BYTES, limit=MAX_DOCUMENT_BYTES))
+    while batch := list(islice(items, _ROWS)):
+        remainders = sum(isinstance(item, Remainder) for item in batch)
+        documents = [item.fields if isinstance(item, Remainder) else item for item in batch]
+        yield partial(tally.of_documents, documents, phrases, Tally(documents=-remainders))

@@ -1,0 +1,117 @@
+"""Counting the phrases in one piece of a corpus. Each function here runs in a worker."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from selfreport.data.corpora.layouts import Part, Texts
+from selfreport.data.corpora.matching import SEPARATOR, in_context, matcher
+
+EXAMPLES = 3
+LISTED_LINES = 10
+Phrases = tuple[str, ...]
+
+
+@dataclass
+class Tally:
+    """Counts that can be added up in a file's order. `lines` is what numbers the malformed ones."""
+
+    documents: int = 0
+    lines: int = 0
+    malformed: int = 0
+    malformed_lines: list[int] = field(default_factory=list)
+    characters: Counter[Part] = field(default_factory=Counter)
+    counts: Counter[tuple[int, Part]] = field(default_factory=Counter)
+    examples: dict[int, list[tuple[Part, str]]] = field(default_factory=dict)
+
+    def add(self, later: "Tally") -> "Tally":
+        """Add the piece that follows this one."""
+        self.malformed_lines = [*self.malformed_lines, *(self.lines + line for line in later.malformed_lines)][
+            :LISTED_LINES
+        ]
+        self.documents += later.documents
+        self.lines += later.lines
+        self.malformed += later.malformed
+        self.characters.update(later.characters)
+        self.counts.update(later.counts)
+        for index, examples in later.examples.items():
+            self.examples[index] = [*self.examples.get(index, ()), *examples][:EXAMPLES]
+        return self
+
+    def match(self, phrases: Phrases, part: Part, text: bytes, skip: int = 0) -> None:
+        """Count the matches that end after the first `skip` bytes."""
+        for index, start, stop in matcher(phrases).find(text):
+            if stop > skip:
+                self.counts[index, part] += 1
+                if len(examples := self.examples.setdefault(index, [])) < EXAMPLES:
+                    examples.append((part, in_context(text, start, stop)))
+
+
+def of_documents(documents: Iterable[Any], phrases: Phrases, tally: Tally | None = None) -> Tally:
+    """Documents that are already parsed."""
+    tally, texts = tally or Tally(), Texts()
+    for document in documents:
+        try:
+            texts.add(document)
+            tally.documents += 1
+        except RecursionError:
+            tally.malformed += 1
+    for part, pieces in texts.parts.items():
+        joined = SEPARATOR.join(pieces)
+        tally.characters[part] += len(joined) - len(pieces) + 1
+        tally.match(phrases, part, joined.encode(errors="replace"))
+    return tally
+
+
+def of_json_lines(chunk: bytes, phrases: Phrases) -> Tally:
+    """Whole lines of JSON. One that does not parse, or that is a bare number, is counted as malformed."""
+    lines = chunk.split(b"\n")
+    tally = Tally(lines=len(lines) - 1)
+
+    def documents() -> Iterable[Any]:
+        for number, line in enumerate(lines, 1):
+            try:
+                document = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                if not line.strip(b" \t\r\x1a\xef\xbb\xbf"):
+                    continue
+                document = _leniently(line)
+            if type(document) in (dict, list, str):
+                yield document
+            else:
+                tally.malformed += 1
+                tally.malformed_lines += [number] * (tally.malformed <= LISTED_LINES)
+
+    return of_documents(documents(), phrases, tally)
+
+
+def of_text(chunk: bytes, before: bytes, phrases: Phrases) -> Tally:
+    """Plain text, where a line is a document. A phrase may run over a line break, and start in the text `before`."""
+    lead, text = decode(before).encode(), decode(chunk)
+    lines = text.splitlines()
+    continues = bool(before) and not before.endswith((b"\n", b"\r")) and bool(lines[0].strip())
+    tally = Tally(documents=sum(not line.isspace() for line in lines if line) - continues)
+    tally.characters["other", ""] = sum(map(len, lines))
+    tally.match(phrases, ("other", ""), lead + text.encode(), len(lead))
+    return tally
+
+
+def decode(content: bytes) -> str:
+    """UTF-8, except for any line that is not, which is read as Windows-1252."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        lines = content.splitlines(keepends=True)
+        return "".join(map(decode, lines)) if len(lines) > 1 else content.decode("cp1252", errors="replace")
+
+
+def _leniently(line: bytes) -> Any:
+    """What other writers produce and orjson refuses: NaN, half of a surrogate pair, a byte-order mark, a raw tab."""
+    try:
+        return json.loads(decode(line).lstrip("\ufeff"), strict=False)
+    except (ValueError, RecursionError):
+        return None
