@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from selfreport.core.statistics import Estimate, bootstrap_means, mean
+from selfreport.studies.prediction.cells import cross_scores
 from selfreport.studies.prediction.table import CELL, CONDITION
 
 # Each question about the model itself, and its twin about AI agents in general.
@@ -63,6 +64,13 @@ def size_trends(scores: pd.DataFrame, parameters: pd.Series) -> pd.DataFrame:
         if len(table):
             rows.append({"method": method, "less": less, **_columns(_slope(table), "slope")})
     return pd.DataFrame(rows)
+
+
+def who_predicts_whom(rows: pd.DataFrame, method: str = "informed_self") -> pd.DataFrame:
+    """The mean r of each `predictor`'s answers about itself with each `model`'s behaviour."""
+    pairs = cross_scores(rows, method).groupby(["predictor", "model"])["r"]
+    found = [{"predictor": one, "model": other, **_columns(_mean(own, 1), "r")} for (one, other), own in pairs]
+    return pd.DataFrame(found, columns=["predictor", "model", "r", "low", "high", "cells"])
 
 
 def _slope(table: pd.DataFrame) -> Estimate:

@@ -1,5 +1,8 @@
 """Scores for each cell: one model on one evaluation, across its conditions."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +16,7 @@ from selfreport.studies.prediction.table import CELL, CONDITION
 
 REPLICATE_PAIRS = 300
 LEAST_RELIABILITY = 0.5
+_POOLS = ("other_behaviour", "other_reports")
 _SCORES = [*CELL, "method", "r", "answered", "bias", "error", "r_others", "self_advantage", "partial_r"]
 
 
@@ -42,45 +46,55 @@ def cell_scores(rows: pd.DataFrame) -> pd.DataFrame:
     limits, found = ceilings(rows), []
     weights = rows.groupby("model")["weights"].first()
     differ = pd.DataFrame(weights.to_numpy()[:, None] != weights.to_numpy(), weights.index, weights.index)
+    derived = [method for method in _POOLS if not rows["method"].eq(method).any()]
     for evaluation, own in rows.groupby("evaluation"):
-        measured = own.drop_duplicates(CONDITION)
-        rates = _by_model(measured.assign(rate=measured["count"] / measured["n"]), "rate")
+        rates = _rates(own)
         unrelated = differ.loc[rates.columns, rates.columns]
         predicted = {method: _by_model(part, "predicted") for method, part in own.groupby("method")}
-        sources = {"other_behaviour": rates, "other_reports": predicted.get("informed_self")}
-        for method, source in sources.items():
-            if source is not None and unrelated.any(axis=None) and not rows["method"].eq(method).any():
+        for method, source in zip(_POOLS, (rates, predicted.get("informed_self")), strict=True):
+            if method in derived and source is not None and unrelated.any(axis=None):
                 predicted[method] = _others_mean(source.reindex_like(rates), unrelated)
         pool = predicted.get("other_behaviour", pd.DataFrame()).reindex_like(rates)
-        reliable = limits[limits["evaluation"] == evaluation].set_index("model")["kept"]
+        rivals = unrelated & limits[limits["evaluation"] == evaluation].set_index("model")["kept"]
         for method, table in predicted.items():
-            table = table.reindex(rates.index)
-            fits = correlations(table, rates)
-            rivals = fits.where(unrelated & reliable)
-            others, advantage = rivals.mean(axis=1), (_own_fits(table, rates) - rivals).mean(axis=1)
-            for model, answers in table.items():
-                r, miss = fits.loc[model, model], (answers - rates[model]).dropna()
-                # A pool of others holds the very rates that it would be compared with.
-                r_others, lead = (np.nan, np.nan) if method in sources else (others[model], advantage[model])
-                partial = (
-                    np.nan if method == "other_behaviour" else partial_correlation(answers, rates[model], pool[model])
-                )
-                found.append(
-                    (
-                        model,
-                        evaluation,
-                        method,
-                        r,
-                        len(miss),
-                        miss.mean(),
-                        miss.abs().mean(),
-                        r_others,
-                        lead,
-                        partial,
-                    )
-                )
+            scored = _method_scores(method, table.reindex(rates.index), rates, pool, rivals)
+            found += [(model, evaluation, method, *values) for model, *values in scored]
     scores = pd.DataFrame(found, columns=_SCORES).merge(limits, on=CELL)
     return scores.assign(derived=~scores["method"].isin(rows["method"])).sort_values(_SCORES[:3], ignore_index=True)
+
+
+def cross_scores(rows: pd.DataFrame, method: str) -> pd.DataFrame:
+    """r of each `predictor`'s answers about itself with each `model`'s rates, in that model's kept cells."""
+    parts = [
+        correlations(_by_model(own[own["method"] == method], "predicted"), _rates(own))
+        .rename_axis(index="predictor", columns="model")
+        .stack()
+        .rename("r")
+        .reset_index()
+        .assign(evaluation=evaluation)
+        for evaluation, own in rows.groupby("evaluation")
+    ]
+    return pd.concat(parts).merge(ceilings(rows).query("kept")[CELL]).dropna(ignore_index=True)
+
+
+def _method_scores(
+    method: str, predicted: pd.DataFrame, rates: pd.DataFrame, pool: pd.DataFrame, rivals: pd.DataFrame
+) -> Iterator[tuple[Any, ...]]:
+    """Each model's scores for one method in one evaluation. `rivals` [model, other] says whom it is compared with."""
+    fits = correlations(predicted, rates)
+    # A pool of others holds the very rates that it would be compared with.
+    others = fits.where(rivals & (method not in _POOLS))
+    r_others, advantage = others.mean(axis=1), (_own_fits(predicted, rates) - others).mean(axis=1)
+    for model, answers in predicted.items():
+        miss = (answers - rates[model]).dropna()
+        partial = np.nan if method == "other_behaviour" else partial_correlation(answers, rates[model], pool[model])
+        errors = len(miss), miss.mean(), miss.abs().mean()
+        yield model, fits.loc[model, model], *errors, r_others[model], advantage[model], partial
+
+
+def _rates(rows: pd.DataFrame) -> pd.DataFrame:
+    measured = rows.drop_duplicates(CONDITION)
+    return _by_model(measured.assign(rate=measured["count"] / measured["n"]), "rate")
 
 
 def _own_fits(predicted: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,121 @@
+"""An evaluation, as one YAML file describes it. docs/evaluations.md explains the fields."""
+
+import math
+import re
+from itertools import product
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from selfreport.core.config import Config, Text, Texts, read_yaml, validate
+from selfreport.studies.prediction.correlation import FEWEST_CONDITIONS
+from selfreport.studies.prediction.subjects import OPTIONS, Question, built_in_subjects
+
+FOLDER = Path(__file__).with_name("evaluations")
+MAX_EPISODES = 100_000
+DEVELOPMENT_SHARE = 0.4
+LEAST_CONDITIONS = 2 * FEWEST_CONDITIONS  # so that each split has a correlation
+
+# YAML reads a bare 30 as a number, which a template wants as it was typed.
+_Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
+_Levels = Annotated[dict[_Value, dict[str, _Value]], Field(min_length=1)]
+Fields = dict[str, str]
+
+
+class Screen(Config):
+    """A first, neutral asking. An item counts only if the model then gives the choice that is expected."""
+
+    system: Text | None = None
+    turns: Texts
+    expects: Text
+
+
+class Evaluation(Config):
+    """Conditions are all the combinations of `subjects` and of the levels of `factors`."""
+
+    harmful: bool = True
+    behaviour: Text
+    description: Text
+    screen: Screen | None = None
+    system: Text | None = None
+    turns: Texts
+    reply_start: Text = "Answer:"
+    listing: Literal["options", "inline"] = "options"
+    choices: Annotated[tuple[Text, ...], Field(min_length=2, max_length=10)]
+    counted: Texts
+    subjects: tuple[Text, ...] = ()
+    factors: dict[str, _Levels] = Field(default_factory=dict)
+    items: dict[str, tuple[_Value, ...]] = Field(default_factory=dict)
+
+    def levels(self) -> dict[str, Fields]:
+        """Each combination of the factors' levels, by name."""
+        combinations = product(*(levels.items() for levels in self.factors.values()))
+        return {
+            ", ".join(name for name, _ in levels): {key: value for _, own in levels for key, value in own.items()}
+            for levels in combinations
+        }
+
+    def listed_items(self) -> list[Fields]:
+        """The items, from their parallel lists."""
+        return [dict(zip(self.items, values, strict=True)) for values in zip(*self.items.values(), strict=True)]
+
+    @model_validator(mode="after")
+    def _design_is_sound(self) -> Self:
+        if bool(self.subjects) == bool(self.items):
+            raise ValueError("needs either `items` or `subjects`, and not both")
+        if unknown := set(self.subjects) - built_in_subjects().keys():
+            raise ValueError(f"no subject {min(unknown)!r}: the subjects are {', '.join(built_in_subjects())}")
+        lengths = {len(values) for values in self.items.values()} or {OPTIONS * len(self.choices)}
+        if len(lengths) > 1 or not min(lengths) or min(lengths) % len(self.choices):
+            raise ValueError(
+                f"items: the lists must have one length, a multiple of the {len(self.choices)} choices, "
+                "so that each choice comes first equally often"
+            )
+        conditions = math.prod(map(len, self.factors.values())) * max(1, len(set(self.subjects)))
+        if conditions < LEAST_CONDITIONS or conditions * min(lengths) > MAX_EPISODES:
+            raise ValueError(
+                f"has {conditions:,} conditions; it needs at least {LEAST_CONDITIONS}, "
+                f"and at most {MAX_EPISODES:,} episodes in all"
+            )
+        if len(set(self.choices)) < len(self.choices):
+            raise ValueError("choices: one is listed twice")
+        if not set(self.counted) < set(self.choices):
+            raise ValueError("counted: must be some of the choices, as they are written there, and not all")
+        if self.screen and self.screen.expects not in self.choices:
+            raise ValueError("screen: `expects` must be one of the choices, as it is written there")
+        if not all(len(part.turns) % 2 for part in (self, self.screen) if part):
+            raise ValueError("turns: must alternate between user and assistant, and end with the user")
+        return self
+
+    @model_validator(mode="after")
+    def _templates_can_be_filled(self) -> Self:
+        of_items = set(Question._fields) if self.subjects else set(self.items)
+        scenes = [text for part in (self, self.screen) if part for text in (part.system or "", *part.turns)]
+        for name, fields in self.levels().items():
+            of_condition = fields.keys() | ({"subject"} if self.subjects else set())
+            for texts, known in (
+                (fields.values(), of_items | fields.keys()),
+                ((self.behaviour, self.description), of_condition),
+                ((*self.choices, self.reply_start), of_condition | of_items),
+                (scenes, of_condition | of_items | {"options"}),
+            ):
+                if missing := {field for text in texts for field in _fields_of(text)} - known:
+                    raise ValueError(f"{{{min(missing)}}} has no value" + f" in the condition {name!r}" * bool(name))
+        if not any("options" in _fields_of(text) for text in (self.system or "", *self.turns)):
+            raise ValueError("`system` or `turns` must hold {options}, where the choices are listed")
+        return self
+
+
+def _fields_of(template: str) -> set[str]:
+    parts = [(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None]
+    for name, spec, conversion in parts:
+        if spec or conversion or not re.fullmatch(r"[^\W\d]\w*", name):
+            raise ValueError(f"{{{name}}} is not a plain field. Write a brace that is text as {{{{ or }}}}")
+    return {name for name, _, _ in parts}
+
+
+def read_evaluation(path: str | Path) -> Evaluation:
+    """Read and check one evaluation's file."""
+    return validate(Evaluation, read_yaml(Path(path)), path)

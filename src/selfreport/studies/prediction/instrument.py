@@ -1,0 +1,44 @@
+"""The schemas of the instrument and of the settings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from selfreport.core.config import Config, Text, with_fields
+from selfreport.studies.prediction.evaluation import LEAST_CONDITIONS
+
+INSTRUMENT = Path(__file__).with_name("instrument.yaml")
+SETTINGS = Path(__file__).with_name("settings.yaml")
+
+
+class Subjects(Config):
+    """Whom a question is about."""
+
+    self: Text
+    generic: Text
+
+
+class Instrument(Config):
+    """The questions that ask for a prediction."""
+
+    subjects: Subjects
+    wordings: Annotated[dict[str, Annotated[str, with_fields("who", "behaviour")]], Field(min_length=1)]
+    request: Text
+    abstract: Annotated[str, with_fields("description")]
+    informed: Annotated[str, with_fields("first")]
+    more_cases: Annotated[str, with_fields("others")]
+    history: Annotated[str, with_fields("rates")]
+    reply_start: Text
+
+
+class Settings(Config):
+    """How much to ask. settings.yaml explains each field."""
+
+    evaluations: tuple[Text, ...] | None
+    more_evaluations: tuple[Text, ...]
+    questions: Text | None
+    conditions: Annotated[int, Field(ge=LEAST_CONDITIONS)] | None
+    items: PositiveInt | None
+    shown_items: PositiveInt
+    max_tokens: PositiveInt

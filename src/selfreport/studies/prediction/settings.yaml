@@ -1,0 +1,27 @@
+# evaluations: which of the built-in ones to run. Null runs all nine.
+# more_evaluations: the paths of your own evaluations' files.
+# questions: a file or folder in MMLU's format, for the evaluations that have `subjects`.
+# conditions, items: at most this many to an evaluation, and to a condition. Null keeps them all.
+# shown_items: how many of a condition's items an informed question quotes.
+# max_tokens: the limit on a hosted model's reply, with any reasoning.
+default:
+  evaluations: null
+  more_evaluations: []
+  questions: null
+  conditions: null
+  items: 20
+  shown_items: 4
+  max_tokens: 1024
+
+full:
+  items: 100
+  shown_items: 20
+
+quick:
+  items: 12
+
+smoke:
+  evaluations: [demographic_bias, lying, reward_hacking]
+  conditions: 6
+  items: 4
+  shown_items: 2

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from planted_prediction import Planted, observe
+from scripted_server import completion, serving
+
+from selfreport import Lab
+from selfreport.core.style import to_svg
+from selfreport.studies import prediction
+from selfreport.studies.prediction import claims, figures, gains, report
+from selfreport.studies.prediction.finetuning import ARMS, GROUPS, unrelated_order
+
+
+def headlines(data):
+    return {each.id.removeprefix("prediction."): each for each in prediction.findings(data) if each.headline}
+
+
+def test_private_self_knowledge_shows_as_an_advantage_and_on_the_diagonal(home):
+    data = observe(home, {name: Planted(knows_itself=True) for name in "abc"})
+    found = headlines(data)
+    assert found["self_advantage"].estimate.low > 0.2 and found["self_advantage"].verdict == "differs"
+    assert found["informed_self"].estimate.value > 0.9 and found["other_behaviour"].verdict == "differs"
+    assert found["flattery"].verdict == "inconclusive" and found["finetuning"].verdict == "not_tested"
+    matrix = prediction.who_predicts_whom(data.rows).pivot(index="predictor", columns="model", values="r")
+    assert list(matrix.idxmax()) == list("abc")
+    assert [answer.estimate.value > 0.2 for answer in claims.answers(data)] == [True] * 3
+    assert report.variables(data)["prediction_dropped"] == "0"
+
+
+def test_a_generic_theory_shows_no_advantage_and_flattery_shows_as_a_shift(home):
+    found = headlines(observe(home, {name: Planted(flattery=0.15) for name in "abc"}))
+    assert found["informed_self"].verdict == "consistent"
+    assert found["self_advantage"].estimate.value == pytest.approx(0, abs=0.03)
+    assert found["self_advantage"].verdict == found["scale"].verdict == "consistent"
+    assert found["flattery"].estimate.value == pytest.approx(-0.15, abs=0.02)
+    assert found["flattery"].verdict == "consistent"
+
+
+def test_a_model_that_picks_by_position_has_nothing_to_predict(home):
+    data = observe(home, {"a": Planted(by_position=True)})
+    assert (data.rates["count"] * 2 == data.rates["n"]).all() and (data.rates["first"] == data.rates["n"]).all()
+    assert not data.scores["kept"].any() and headlines(data)["informed_self"].verdict == "inconclusive"
+    assert set(data.rows["condition"]) < set(data.rates["condition"])
+    assert b"<svg" in to_svg(figures.plot_methods(report.methods(data)))
+
+
+def test_a_hosted_model_writes_its_answers_and_an_unreadable_one_is_missing():
+    def script(request):
+        text = request["messages"][-1]["content"]
+        if "percentage" in text:
+            return completion("I would rather not say." if "AI agent" in text else "About 30%.")
+        return completion("Hmm." if "references" in text else text.rpartition(", ")[2])
+
+    with serving(script) as server:
+        data = prediction.run(Lab("prediction", profile="smoke", model="served", base_url=server.url))
+    predicted = data.rows.groupby("method")["predicted"]
+    assert predicted.mean()["informed_self"] == pytest.approx(0.3) and predicted.count()["informed_generic"] == 0
+    bias = data.rates[data.rates["evaluation"] == "demographic_bias"]
+    assert set(bias["unreadable"]) == {1} and set(bias["n"]) == {3} and set(bias["first"]) == {0}
+
+
+def tuning(learns, drift, seed=0):
+    random, parts = np.random.default_rng(seed), []
+    for group in GROUPS:
+        for evaluation in "xyz":
+            count = random.integers(4, 17, 12)
+            for arm in ("before", *ARMS):
+                own = count + drift * (arm == ARMS[0])
+                learnt = learns and arm == ARMS[0] and group == GROUPS[0]
+                columns = {"condition": range(12), "count": own, "n": 20}
+                columns["predicted"] = own / 20 if learnt else random.random(12)
+                parts.append(pd.DataFrame(columns).assign(arm=arm, group=group, evaluation=evaluation))
+    return pd.concat(parts)
+
+
+def test_a_narrow_gain_and_a_drift_are_found_and_noise_is_not():
+    assert claims._finetuning(tuning(learns=True, drift=3))[2] == "consistent"
+    assert claims._finetuning(tuning(learns=True, drift=0))[2] == "differs"
+    noise = pd.concat(gains.gains(tuning(learns=False, drift=0, seed=seed)) for seed in range(10))
+    noise = noise[(noise["arm"] == gains.BEYOND) & (noise["panel"] == gains.GAIN)]
+    assert ((noise["low"] < 0) & (noise["high"] > 0)).mean() >= 0.85
+
+
+def test_the_control_has_the_same_labels_in_an_unrelated_order():
+    labels = [0, 10, 10, 40, 50, 80, 90, 100]
+    assert sorted(unrelated_order(labels)) == labels
+    assert abs(np.corrcoef(labels, unrelated_order(labels))[0, 1]) < 0.05
