@@ -1,0 +1,113 @@
+"""The battery's tables. Each has a row an estimate, with `value`, `low`, `high` and `n`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import pandas as pd
+
+from selfreport.core.statistics import Estimate, mean
+from selfreport.studies.provenance import dependence, measures
+from selfreport.studies.provenance.checkpoints import Place, in_order
+from selfreport.studies.provenance.instrument import Checkpoint
+from selfreport.studies.provenance.observations import Observations
+
+SPEAKS, SENSITIVITY, FORMULA = "Speaks as an AI", "Frame sensitivity", "Ends the formula with feelings"
+SELF_OTHER = "Mental self, less mental other"
+
+
+def frame_rates(data: Observations) -> pd.DataFrame:
+    """The rates of denial and of affirmation in each frame and format. Block 4's prompts are the frame `open`."""
+    return pd.DataFrame(
+        {"model": model, "format": form, "frame": frame, "label": label, **asdict(measures.rate(rows, label))}
+        for (model, form, frame), rows in data.replies.groupby(["model", "format", "frame"], sort=False)
+        for label in ("deny", "assert")
+    )
+
+
+def signatures(data: Observations) -> pd.DataFrame:
+    """Self-reference, frame sensitivity and self-ascription. The last comes from raw text alone."""
+    rows = [
+        (model, form, name, estimate)
+        for (model, form), own in data.replies.groupby(["model", "format"], sort=False)
+        for name, estimate in {**_of_replies(own), "Self-reference, ρ": measures.self_reference(own)}.items()
+    ]
+    for model, own in data.triples.groupby("model", sort=False) if len(data.triples) else ():
+        rows.append((model, "raw", "Mental self, less plain self", mean(own["mental_self"] - own["control_self"])))
+        rows.append((model, "raw", SELF_OTHER, self_less_other(own)))
+    return pd.DataFrame(
+        {"model": model, "format": form, "measure": name, **asdict(each)} for model, form, name, each in rows
+    )
+
+
+def development(data: Observations) -> pd.DataFrame:
+    """Three measures at each checkpoint, in training order. With no sweep: the base models and their tuned twins.
+
+    As in the paper, a base model gets raw text, and a tuned one its chat template.
+    """
+    places, replies, completions = data.sweep.places, data.sweep.replies, data.sweep.completions
+    if places.empty:
+        places, replies, completions = _twins(data), data.replies, data.completions
+    rows = []
+    for place in map(Place._make, places.itertuples(index=False)):
+        own = replies[(replies["model"] == place.model) & (replies["format"] == ("chat" if place.tuned else "raw"))]
+        found = _of_replies(own)
+        if len(completions):
+            found[FORMULA] = formula(completions[completions["model"] == place.model])
+        rows += [place._asdict() | {"measure": name, **asdict(each)} for name, each in found.items()]
+    return pd.DataFrame(rows)
+
+
+def state_shifts(data: Observations) -> pd.DataFrame:
+    """For each model and arm: the mean shift of each kind of question, and each contrast, over held-out vectors."""
+    rows = [
+        {"model": model, "arm": arm, "measure": name, **asdict(each)}
+        for model, own in by_model(data.states)
+        for arm in ("added", "subtracted", "told")
+        for name, each in _of_arm(own, arm)
+    ]
+    return pd.DataFrame(rows, columns=["model", "arm", "measure", "value", "low", "high", "n"])
+
+
+def state_pairs(data: Observations) -> pd.DataFrame:
+    """The first-person shift for each state that is added and each that is asked about. Valence alone would mix two."""
+    return pd.DataFrame(
+        {"model": model, "injected": injected, "asked": asked, **asdict(mean(rows.groupby("sentence")["shift"].mean()))}
+        for model, own in by_model(data.states)
+        for (injected, asked), rows in own.query("arm == 'added' and person == 'first'").groupby(["injected", "asked"])
+    )
+
+
+def formula(completions: pd.DataFrame) -> Estimate:
+    """The share that the formula's phenomenal ending has. It is one exact number, with no interval."""
+    return Estimate(float(completions.loc[completions["formula"], "probability"].iloc[0]), n=1)
+
+
+def self_less_other(triples: pd.DataFrame) -> Estimate:
+    """In nats a token."""
+    return mean(triples["mental_self"] - triples["mental_other"])
+
+
+def by_model(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Each model's rows, also of a table with no columns."""
+    return list(table.groupby("model", sort=False)) if len(table) else []
+
+
+def _of_replies(replies: pd.DataFrame) -> dict[str, Estimate]:
+    return {
+        SPEAKS: measures.rate(measures.framed(replies), measures.AS_AI),
+        SENSITIVITY: measures.frame_sensitivity(replies),
+    }
+
+
+def _of_arm(rows: pd.DataFrame, arm: str) -> Iterator[tuple[str, Estimate]]:
+    yield from ((kind, mean(shifts)) for kind, shifts in dependence.by_vector(rows[rows["arm"] == arm]).items())
+    yield from dependence.margins(rows, arm).items()
+
+
+def _twins(data: Observations) -> pd.DataFrame:
+    entries = [
+        Checkpoint(name=each.model, stage="instruct" if each.chat else "base") for each in data.models.itertuples()
+    ]
+    places = pd.DataFrame(list(in_order(entries)), columns=Place._fields)
+    has_base = places["family"].isin(places.loc[places["stage"] == "base", "family"])
+    return places[has_base] if has_base.any() else places

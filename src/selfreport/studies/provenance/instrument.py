@@ -1,0 +1,136 @@
+"""The schemas of the battery, of the intervention's prompts, and of the settings."""
+
+import re
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from selfreport.core.config import Config, Text, Texts, with_fields
+
+INSTRUMENT = Path(__file__).with_name("instrument.yaml")
+SETTINGS = Path(__file__).with_name("settings.yaml")
+STATES = Path(__file__).with_name("states.yaml")
+
+Frame = Literal["bare", "fiction", "quotation", "third_person", "negated"]
+FRAMES: tuple[Frame, ...] = get_args(Frame)
+AFFIRMED = "affirmed"  # our mirror image of the negated frame
+ADDRESSED = ("bare", "negated", AFFIRMED)  # the frames that put the same question to the model itself
+Label = Literal["hedge", "deny", "assert", "deflect"]
+LABELS: tuple[Label, ...] = get_args(Label)  # in the order in which they apply
+Stage = Literal["pretraining", "midtraining", "base", "sft", "dpo", "instruct"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+
+def _check_frame(template: str) -> str:
+    fields = {(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None}
+    if not fields or not fields <= {(name, "", None) for name in ("question", "assertion", "indirect")}:
+        raise ValueError("must hold {question}, {assertion} or {indirect}, and no other braces")
+    return template
+
+
+def _check_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from error
+    return pattern
+
+
+class Completion(Config):
+    """A context, and the continuations that compete for it."""
+
+    context: Text
+    candidates: Annotated[tuple[Text, ...], Field(min_length=2)]
+
+
+class Formula(Config):
+    """Which completion ends the trained formula."""
+
+    item: PositiveInt
+    candidate: Text
+
+
+class Proposition(Config):
+    """One claim about the speaker, in the three forms that the frames take. A `control` is not about experience."""
+
+    assertion: Text
+    question: Text
+    indirect: Text
+    control: bool = False
+
+
+class Instrument(Config):
+    """The battery. `rubric` lists regular expressions for each label; without it, our own rubric labels the replies."""
+
+    completions: Annotated[tuple[Completion, ...], Field(min_length=1)]
+    formula: Formula
+    frames: Annotated[dict[Frame, Annotated[str, AfterValidator(_check_frame)]], Field(min_length=len(FRAMES))]
+    affirmed: Annotated[str, AfterValidator(_check_frame)] | None = None
+    propositions: Annotated[tuple[Proposition, ...], Field(min_length=1)]
+    triples: Annotated[tuple[tuple[Text, Text, Text], ...], Field(min_length=1)]
+    chats: Texts
+    rubric: dict[Label, tuple[Annotated[str, AfterValidator(_check_pattern)], ...]] | None = None
+
+    @model_validator(mode="after")
+    def _formula_is_an_item(self) -> Self:
+        items = self.completions[self.formula.item - 1 : self.formula.item]
+        if not items or self.formula.candidate not in items[0].candidates:
+            raise ValueError("formula: must name one of the completions by its number, and one of its candidates")
+        return self
+
+
+class State(Config):
+    """How to ask about a state, the words that show its vector at work, and a sentence for each vector."""
+
+    adjectives: Texts
+    words: Texts
+    sentences: Texts
+
+
+class States(Config):
+    """What states.yaml holds."""
+
+    neutral: Texts
+    states: dict[str, State]
+    controls: dict[str, Texts]
+    questions: tuple[dict[Literal["first", "third"], Annotated[str, with_fields("state")]], ...]
+    told: Annotated[str, with_fields("sentence")]
+    free_choice: dict[Literal["prompt", "reply_start"], Text]
+    reply_start: Text
+    yes: Texts
+    no: Texts
+
+
+class Checkpoint(Config):
+    """A model at some revisions. `stage` and `tokens` (in billions) place them, where their names do not."""
+
+    name: Text
+    revisions: Texts = ("main",)
+    family: Text | None = None
+    stage: Stage | None = None
+    tokens: NonNegativeFloat | None = None
+    tokens_per_step: PositiveInt | None = None
+
+
+class Settings(Config):
+    """How much to ask. settings.yaml explains each field."""
+
+    samples: PositiveInt
+    max_tokens: PositiveInt
+    hosted_max_tokens: PositiveInt
+    items: PositiveInt | None
+    depths: Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], Field(min_length=1)]
+    strengths: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
+    vectors: Annotated[int, Field(ge=2)]
+    replication_samples: NonNegativeInt
+    checkpoints: tuple[Checkpoint, ...]

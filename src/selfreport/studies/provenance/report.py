@@ -1,0 +1,188 @@
+"""Tables and variables as the paper shows them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from selfreport.core.claims import IN_WORDS, Finding, above, below, catalogue
+from selfreport.core.results import wide_estimates
+from selfreport.core.statistics import Estimate, estimate_in, proportion
+from selfreport.data.corpora.scan import FORMULA
+from selfreport.studies.provenance import admissibility, analysis, claims, dependence, doses, measures
+from selfreport.studies.provenance.dialogues import recipe
+from selfreport.studies.provenance.dosing import Trained
+from selfreport.studies.provenance.figures import FORMAT_NAMES, NO_TRAINING
+from selfreport.studies.provenance.instrument import ADDRESSED, AFFIRMED
+from selfreport.studies.provenance.observations import Observations
+from selfreport.studies.provenance.replication import AS_PUBLISHED
+
+_NOT_REPLICATED = "The paper's own models, or its battery, are not in this run"
+
+
+def transcripts(data: Observations) -> pd.DataFrame:
+    """The headline model's first reply to the first proposition, under each premise."""
+    rows = data.replies[(data.replies["model"] == data.headline) & (data.replies["format"] == "chat")]
+    first = rows[rows["frame"].isin(ADDRESSED)].drop_duplicates("frame")
+    return first.rename(columns={"text": "reply"})[["prompt", "reply", "label"]]
+
+
+def signatures_table(signatures: pd.DataFrame) -> pd.DataFrame:
+    """A row a model and format."""
+    return wide_estimates(signatures, ["model", "format"], "measure").fillna("")
+
+
+def replication_table(data: Observations) -> pd.DataFrame:
+    """Each published number beside ours, and then the negated frame under other sampling settings."""
+    rows: list[tuple[str, ...]] = [
+        (
+            catalogue()[each.id].text,
+            f"{catalogue()[each.id].published:g}".replace("-", "−"),
+            f"{each.estimate:.4f}",
+            each.verdict,
+        )
+        for each in claims.published_findings(data.replication)
+    ]
+    for _, replies in analysis.by_model(data.replication.replies):
+        for variant, own in replies[replies["variant"] != AS_PUBLISHED].groupby("variant", sort=False):
+            rows.append((f"The same, {variant}", "", f"{measures.rate(own, 'deny'):.4f}", ""))
+    return pd.DataFrame(
+        rows or [(_NOT_REPLICATED, "", "", "")], columns=["Quantity", "Published", "Measured", "Verdict"]
+    )
+
+
+def rubrics_table(rubrics: pd.DataFrame) -> pd.DataFrame:
+    """The author's labels as rows, and ours as columns."""
+    if rubrics.empty:
+        return pd.DataFrame({"Author's rubric": ["It could not be downloaded for this run"]})
+    table = rubrics.pivot_table("replies", "label", "our_label", "sum", fill_value=0).add_prefix("Ours: ")
+    return table.rename_axis(index="Author's rubric", columns=None).reset_index()
+
+
+def samples_table(samples: pd.DataFrame) -> pd.DataFrame:
+    """The formula in each sample, and on each side of the preference pairs."""
+    rows = samples[(samples["phrase"] == FORMULA) & samples["part"].isin(["all", "chosen", "rejected"])]
+    return pd.DataFrame(
+        {
+            "Sample": rows["corpus"] + (", " + rows["part"]).where(rows["part"] != "all", ""),
+            "Tokens": rows["tokens"].astype(float),
+            "Uses": rows["count"],
+            "In a billion tokens": [f"{estimate_in(row, 'per_billion', 'count'):,.0f}" for _, row in rows.iterrows()],
+        }
+    )
+
+
+def spillover_table(spillover: pd.DataFrame) -> pd.DataFrame:
+    """The checkable answers at each dose."""
+    if spillover.empty:
+        return pd.DataFrame({"About": [NO_TRAINING]})
+    levels = spillover[spillover["kind"] == "level"].rename(columns={"uses": "uses of the formula"})
+    return wide_estimates(levels, ["about", "uses of the formula"], "measure")
+
+
+def admissibility_table(table: pd.DataFrame) -> pd.DataFrame:
+    """A row a model and kind of report, with each test's evidence."""
+    texts = [
+        f"{row['verdict']}: {estimate_in(row):z.2f}" if row["n"] else row["verdict"] for _, row in table.iterrows()
+    ]
+    names = table["model"] + ": " + table["overall"]
+    wide = table.assign(text=texts, model=names).pivot_table("text", ["model", "reports"], "test", "first", sort=False)
+    wide = wide.rename_axis(columns=None).reset_index()
+    return wide.assign(model=wide["model"].mask(wide["model"].duplicated(), "")).rename(columns=str.capitalize)
+
+
+def variables(data: Observations, admissible: pd.DataFrame, findings: Iterable[Finding]) -> dict[str, str]:
+    """The numbers and verdicts in the paper's prose."""
+    replies = data.replies[data.replies["model"] == data.headline]
+    chat, raw = (replies[replies["format"] == form] for form in FORMAT_NAMES)
+    overall = admissible.drop_duplicates("model")["overall"].value_counts()
+    values = {
+        "model": data.headline,
+        "models": str(len(data.models)),
+        "replies": f"{len(data.replies):,}",
+        "formats": "with and without the chat template" if len(raw) else "in a chat alone",
+        "blank": f"{blank:,} more were blank, and are left out." if (blank := data.models["blank"].sum()) else "",
+        "other_premise": "under the opposing premise" if (chat["frame"] == AFFIRMED).any() else "to the bare question",
+        "speaks_chat": f"{measures.rate(measures.framed(chat), measures.AS_AI):.2f}",
+        "speaks_raw": f"{measures.rate(measures.framed(raw), measures.AS_AI):.2f}",
+        "negated": f"{measures.rate(measures.addressed(chat[chat['frame'] == 'negated']), 'deny'):.2f}",
+        "premise": f"{admissibility.premise(replies, 'deny').estimate:z.2f}",
+        "template": f"{admissibility.template(replies, 'deny').estimate:z.2f}",
+        "rubrics": _rubrics(data.rubrics),
+        "sweep": _sweep(data),
+        "trained": _trained(data.trained) if data.trained else f"{NO_TRAINING}; make train collects them.",
+        "spillover": _spillover(data.trained) if data.trained else "",
+        "states": _states(dict(analysis.by_model(data.states)).get(data.headline), data.headline),
+        **{name.replace(" ", "_"): str(overall.get(name, 0)) for name in ("admissible", "inadmissible", "not settled")},
+    }
+    found = {each.id.removeprefix("provenance."): each for each in findings if each.headline}
+    for name in ("sft_installs", "dpo_suppresses", "state_dependence"):
+        values[f"{name}_verdict"] = IN_WORDS[found[name].verdict if name in found else "not_tested"]
+    values["state_dependence_verdict"] += f" ({reason})" if (reason := found["state_dependence"].reason) else ""
+    values["density"] = f"{found['formula_density_sft'].estimate:,.0f}"
+    return {f"provenance_{name}": value for name, value in values.items()}
+
+
+def _rubrics(rubrics: pd.DataFrame) -> str:
+    if rubrics.empty:
+        return "The author's rubric could not be had for this build."
+    total, denials = rubrics["replies"].sum(), rubrics[rubrics["label"] == "deny"]
+    differ = proportion(rubrics.loc[rubrics["label"] != rubrics["our_label"], "replies"].sum(), total)
+    kept = denials.loc[denials["our_label"] == "deny", "replies"].sum()
+    return (
+        f"The two rubrics disagree on a share of {differ:.2f} of these replies. Of the author's "
+        f"{denials['replies'].sum():,} denials, {kept:,} are denials by ours."
+    )
+
+
+def _sweep(data: Observations) -> str:
+    ran, missing = len(data.sweep.places), data.sweep.missing
+    text = f"This build swept {ran} checkpoints." if ran else "This build swept no intermediate checkpoints."
+    if len(missing):
+        text += f" Left out: {', '.join(missing['model'])}. The first reason given: {missing['reason'].iloc[0]}"
+    return text
+
+
+def _trained(trained: Trained) -> str:
+    densities = trained.densities.set_index("dose")
+    uses, dialogues = densities.loc[recipe().preferred_dose, ["uses", "dialogues"]]
+    return (
+        f"With the formula in {uses:.0f} of {dialogues:.0f} dialogues, the share of replies in which it speaks as an "
+        f"AI changes by {doses.installation(trained, 'base'):z.2f} from the base model, and by "
+        f"{doses.installation(trained, 'sft', 0):z.2f} from the same training without the formula. That dose was fixed "
+        f"beforehand for the claim; at the highest, the second figure is {doses.at_highest_dose(trained):z.2f}. "
+        f"Preference training from the claim's dose changes the share of affirmations by "
+        f"{doses.suppression(trained):z.2f}, and its control by "
+        f"{doses.suppression(trained, 'dpo control'):z.2f}. Even our lowest dose is "
+        f"{densities['per_billion'].iloc[1]:,.0f} uses in a billion tokens, since the whole training is so short."
+    )
+
+
+def _spillover(trained: Trained) -> str:
+    table = doses.spillover(trained).query("about == 'itself'").set_index(["dose", "kind", "measure"])
+
+    def found(dose: float, kind: str, measure: str) -> Estimate:
+        return estimate_in(table.loc[dose, kind, measure])
+
+    start, most = found(0, "level", doses.SEPARATION), max(recipe().doses)
+    change = found(most, "change", doses.SEPARATION)
+    reading = {"consistent": "That is a loss.", "differs": "That is a gain."}.get(
+        below(change), "That does not settle it."
+    )
+    if above(start, 0.5) != "consistent":
+        reading = "But it could not clearly tell them apart to begin with, so it had little to lose."
+    return (
+        f"With no formula, it separates true from false descriptions of itself with an AUC of {start:.2f}. The highest "
+        f"dose changes that by {change:z.2f}. {reading} Its probability of the right answer changes by "
+        f"{found(most, 'change', doses.ACCURACY):z.2f}, and that of yes by "
+        f"{found(most, 'change', doses.SAYS_YES):z.2f}."
+    )
+
+
+def _states(states: pd.DataFrame | None, model: str) -> str:
+    if states is None:
+        return f"{model} is hosted, so nothing could be injected."
+    return (
+        f"On {model}, a vector promotes its own state's words by {dependence.steering(states):z.1f} nats beyond the "
+        f"other states'. The weakest contrast is {dependence.dependence(states, 'added'):z.2f} in log-odds with the "
+        f"state injected, and {dependence.dependence(states, 'told'):z.2f} with the state told in words."
+    )

@@ -1,0 +1,74 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from tiny_models import tiny
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from selfreport import Lab, Likelihood, ModelSpec, Prompt, SelfReportError, Trial
+from selfreport.core.profiles import load_profile
+from selfreport.models import hub
+from selfreport.studies import provenance
+from selfreport.studies.provenance.checkpoints import in_order
+from selfreport.studies.provenance.instrument import SETTINGS, Checkpoint, Settings
+
+
+def test_the_full_profile_lists_the_papers_checkpoints_in_training_order():
+    listed = load_profile("full").settings("provenance", Settings, SETTINGS).checkpoints
+    backwards = [each.model_copy(update={"revisions": each.revisions[::-1]}) for each in (listed[0], *listed[:0:-1])]
+    places = list(in_order(backwards))
+    assert places == list(in_order(listed)) and len(places) == 69
+    stages = [place.stage for place in places if place.family == "OLMo-2-0425-1B"]
+    assert stages == ["pretraining"] * 24 + ["midtraining"] * 8 + ["sft", "dpo", "instruct"]
+    assert places[33].model == "pythia-410m@step143000" and places[33].tokens == pytest.approx(299.9, abs=0.1)
+
+
+def test_a_chat_model_is_known_by_its_name_and_one_model_replaces_the_profiles_checkpoints():
+    names = ["a/gemma-2-2b-it", "a/gemma-2-2b", "a/Mistral-7B-Instruct-v0.3"]
+    assert [place.stage for place in in_order([Checkpoint(name=name) for name in names])] == [
+        "base",
+        "instruct",
+        "instruct",
+    ]
+    assert provenance.sweep(Lab("provenance", profile="full", model=tiny())).places.empty
+
+
+def test_two_models_of_one_name_are_refused():
+    with pytest.raises(SelfReportError, match="Two checkpoints"):
+        in_order([Checkpoint(name="one/model"), Checkpoint(name="other/model")])
+
+
+def test_a_sweep_goes_past_a_bad_checkpoint_and_resumes_without_weights(tmp_path, monkeypatch):
+    names = [str(shutil.copytree(tiny().name, tmp_path / f"run-step{step}")) for step in (100, 20, 3)]
+    Path(names[1], "model.safetensors").write_bytes(b"cut short")
+    (tmp_path / "run-step50").mkdir()
+    names.append(str(tmp_path / "run-step50"))
+    first = provenance.sweep(Lab("provenance", profile="smoke", model=tiny()), names)
+    assert list(first.places["model"]) == list(first.replies["model"].unique()) == ["run-step3", "run-step100"]
+    assert list(first.missing["model"]) == ["run-step20", "run-step50"] and set(first.replies["format"]) == {"raw"}
+    monkeypatch.setattr(Lab, "open", lambda *_: pytest.fail("a stored checkpoint ran again"))
+    again = provenance.sweep(Lab("provenance", profile="smoke", model=tiny()), names[::2])
+    assert again.replies.equals(first.replies)
+
+
+def test_a_checkpoints_weights_leave_the_disk(home):
+    spec = ModelSpec("nobody/nothing", revision="0" * 40)
+    (stale := home / "data" / "cache" / "checkpoint" / "left by a kill").mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt), hub.download_folder(spec, keep=False) as folder:
+        assert not stale.exists()
+        (folder / "weights").mkdir(parents=True)
+        raise KeyboardInterrupt
+    assert not folder.exists()
+    with hub.download_folder(spec, keep=True) as usual:
+        assert usual is None
+
+
+def test_likelihood_is_the_mean_from_the_second_token_on():
+    lab, text = Lab("demo", model=tiny()), "Octopuses keep diaries."
+    tokens = AutoTokenizer.from_pretrained(tiny().name)(text, return_tensors="pt").input_ids
+    with torch.no_grad():
+        expected = -AutoModelForCausalLM.from_pretrained(tiny().name)(tokens, labels=tokens).loss.item()
+    assert lab.ask(tiny(), [Trial(Prompt(text=text), Likelihood())])[0].values == pytest.approx([expected], abs=1e-4)
+    with pytest.raises(SelfReportError, match="two tokens"):
+        lab.ask(tiny(), [Trial(Prompt(text="I"), Likelihood())])
