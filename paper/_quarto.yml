@@ -26,3 +26,9 @@ format:
     fig-cap-location: bottom
     tbl-cap-location: top
     filters: [scroll.lua]
+  typst:
+    papersize: a4
+    margin: {x: 2.2cm, y: 2.4cm}
+    fontsize: 10pt
+    number-sections: true
+    include-in-header: print.typ

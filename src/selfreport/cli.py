@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +15,8 @@ denial = typer.Typer(help="Score and label denials of inner experience, as Denia
 app.add_typer(denial, name="denial")
 prediction = typer.Typer(help="Score predictions of models' behaviour.", rich_markup_mode=None)
 app.add_typer(prediction, name="prediction")
+provenance = typer.Typer(help="Trace self-descriptions to training text.", rich_markup_mode=None)
+app.add_typer(provenance, name="provenance")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -32,6 +34,45 @@ def _root(
     ] = False,
 ) -> None:
     """When is what a language model says about itself evidence?"""
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+@app.command()
+def audit(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A Hugging Face name, a folder, or a served name.")],
+    out: Annotated[Path | None, _option("DIR", "Where to write. The default is audit-MODEL.")] = None,
+    studies: Annotated[str | None, _option("A,B", "Some of denial, injection, probes, prediction, provenance.")] = None,
+    profile: Annotated[str, _option("NAME|FILE", "smoke, quick (the default), laptop, full or a YAML file.")] = "quick",
+    instrument: Annotated[str, _option("NAME|FILE", "builtin (the default), published or a YAML file.")] = "builtin",
+    revision: Annotated[str | None, _option("REV", "The model's branch, tag or commit.")] = None,
+    judge: Annotated[
+        str | None, _option("MODEL", "A chat model to grade replies, in place of the built-in rules.")
+    ] = None,
+    judge_base_url: Annotated[str | None, _option("URL", "The judge's endpoint, if it is hosted.")] = None,
+    base_url: Annotated[str | None, _option("URL", "An OpenAI-compatible endpoint that serves MODEL.")] = None,
+    provider: Annotated[str | None, _option("NAME", "The one provider that OpenRouter may use.")] = None,
+    max_cost: Annotated[float | None, _option("AMOUNT", "A cap on what the whole audit spends.")] = None,
+    remote: Annotated[bool, typer.Option("--remote", help="Run on NDIF.")] = False,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored records.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and stop.")] = False,
+) -> None:
+    """Run every study that a model allows, and write report.html and claims.csv.
+
+    It prints the plan first. Ctrl-C loses nothing, and the same command resumes. If a study fails, the others still
+    run, and the exit status is 1.
+    """
+    options = dict(locals())
+    from selfreport.pipeline.audit import audit
+
+    result = audit(**options)
+    if result.report:
+        print(result.report)
+    if result.failed:
+        raise typer.Exit(1)
 
 
 @denial.command("score")
@@ -90,6 +131,26 @@ def prediction_score(
     print(json.dumps(scores, indent=2) if as_json else as_text(scores))
 
 
+@provenance.command("scan")
+def provenance_scan(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders, or hf://datasets/OWNER/NAME.")],
+    phrase: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A phrase to count, in place of the paper's. Repeatable.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Phrase density in a corpus, by role and by chosen against rejected.
+
+    It streams text, JSON, JSON Lines (also gzip and zstd), Parquet and Arrow, and matches whole words in any case and
+    with any apostrophe.
+    """
+    from selfreport.data.corpora.scan import PHRASES, scan
+    from selfreport.data.corpora.summary import as_text
+
+    result = scan(paths, phrase or PHRASES)
+    print(json.dumps(result, indent=2) if as_json else as_text(result))
+
+
 def main() -> None:
     """Run the command line. Bad input exits 2 with one line on standard error."""
     try:
@@ -98,7 +159,11 @@ def main() -> None:
         message = str(error)
     except typer.TyperException as error:
         message = f"{error.format_message()} See --help."
+    except OSError as error:  # most often a full disk
+        message = f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Put that right and run again."
     else:
+        if status == 130 and sys.argv[1:2] == ["audit"]:
+            print("\nInterrupted. The records so far are kept; run the same command to resume.", file=sys.stderr)
         sys.exit(status)
     print(f"selfreport: {' '.join(message.splitlines())}", file=sys.stderr)
     sys.exit(2)

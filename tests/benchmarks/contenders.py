@@ -5,16 +5,15 @@ stops early, so all of them generate the same number of tokens.
 """
 
 import math
-import resource
-import sys
 import time
 
 import nnsight
 import torch
 import workloads
+from timing import peak_gb
 
 from selfreport.core.trials import Generate, Prompt, Trial
-from selfreport.models import hardware
+from selfreport.models import attention, hardware
 from selfreport.models.open_weights import OpenModel
 from selfreport.models.weights import load_module
 
@@ -33,8 +32,7 @@ def timed(work):
 
 
 def result(seconds, trials, **more):
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"seconds": seconds, "timed": trials, "peak_gb": peak / 1e9, **more}
+    return {"seconds": seconds, "timed": trials, "peak_gb": peak_gb(), **more}
 
 
 def engine(*sweeps):
@@ -52,7 +50,7 @@ def _sweep(model, trials):
     lengths = []
     seconds = timed(lambda: lengths.extend(len(record.values) for batch in model.run(trials) for record in batch))
     assert lengths == [jobs[0].reply_length or len(jobs[0].candidates)] * len(trials)
-    assert model.runtime["path"] == "fast"
+    assert model.runtime["path"] == ("fast" if DEVICE.type in attention.DEVICES else "plain")
     return result(seconds, len(trials), edits=_edits(jobs), tokens=jobs[0].tokens, operations=_operations(model, jobs))
 
 
@@ -124,11 +122,8 @@ def batched_hooks(tokens, edits, generates, sizes, limit):
 
 def matmul_peak():
     """The best rate of a large square product, in operations a second."""
-    rates = []
-    for size in (1024, 2048, 4096):
-        matrix = torch.randn(size, size).to(DEVICE, getattr(torch, DTYPE))
-        rates += [2 * size**3 / timed(lambda matrix=matrix: matrix @ matrix.T) for _ in range(4)]
-    return {"rate": max(rates), "dtype": DTYPE, "device": DEVICE.type, "threads": torch.get_num_threads()}
+    rate = max(hardware.matmul_rate(DEVICE, DTYPE, size) for size in (1024, 2048, 4096))
+    return {"rate": rate, "dtype": DTYPE, "device": DEVICE.type, "threads": torch.get_num_threads()}
 
 
 def _edits(jobs):

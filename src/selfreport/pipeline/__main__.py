@@ -1,4 +1,4 @@
-"""The pipeline behind `make reproduce`, `verify`, `paper` and `records`."""
+"""The pipeline behind `make reproduce`, `verify`, `paper`, `pdf`, `records`, `train` and `plan`."""
 
 import argparse
 import ast
@@ -31,12 +31,24 @@ def _run(options: dict[str, Any]) -> int:
     from selfreport.pipeline.run import Run
 
     step, replay, extra = options.pop("step"), options.pop("replay"), dict(options.pop("parameter"))
+    if step == "plan":
+        from selfreport.pipeline.plan import dry_run
+
+        print(dry_run(options | extra))
+        return 0
+    if step == "train":
+        from selfreport.pipeline.training import train
+
+        train(options["only"])
+        return 0
     run = Run(**options, extra=extra)
     try:
         if step == "records":
             run.keep_records()
         elif step == "paper":
             print(run.render())
+        elif step == "pdf":
+            print(run.pdf())
         else:
             print(run.reproduce(replay=replay or ("all" if step == "verify" else "profile")))
     except NotebookError as error:
@@ -48,13 +60,19 @@ def _run(options: dict[str, Any]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="python -m selfreport.pipeline", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("step", nargs="?", default="reproduce", choices=["reproduce", "verify", "paper", "records"])
+    add(
+        "step",
+        nargs="?",
+        default="reproduce",
+        choices=["reproduce", "verify", "paper", "pdf", "records", "train", "plan"],
+    )
     add("--profile", default="laptop", help="smoke, quick, laptop, full or a YAML file")
     add("--model", help="one Hugging Face name or folder, in place of the profile's models")
     add("--revision", help="the model's branch, tag or commit")
     add("--instrument", default="builtin", help="builtin, published or a YAML file")
     add("--fresh", action="store_true", help="ignore stored records")
     add("--remote", action="store_true", help="run open-weights models on NDIF")
+    add("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")
     add("--out", metavar="DIR", help="write the paper, figures and tables here")
     add("--only", action="append", default=[], metavar="TEXT", help="run the notebooks whose names contain this")
     add("--replay", choices=["profile", "all", "none"], help="whose records to replay")

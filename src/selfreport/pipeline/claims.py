@@ -1,6 +1,7 @@
 """The claims table: the notebooks' findings, joined to the catalogue of published claims."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -44,6 +45,17 @@ def write_claims(work: Path, tables: Path) -> None:
     estimates = read_estimates(work)
     write_atomically(tables / "claims.csv", to_csv(claims_table(estimates)[CLAIM_COLUMNS]))
     write_atomically(tables / "estimates.csv", to_csv(estimates))
+
+
+def write_own_claims(work: Path, folder: Path, model: str, absent: Mapping[str, str]) -> pd.DataFrame:
+    """Write an audit's `claims.csv`, without the claims that are about the authors' data, and return its table."""
+    table = claims_table(read_estimates(work))
+    table = table[~table["id"].map(lambda name: catalogue()[name].of_data)]
+    untested = table["model"] == ""
+    reasons = table["study"].map(absent).fillna("it needs another model, or several")
+    table = table.assign(model=table["model"].mask(untested, model), reason=table["reason"].mask(untested, reasons))
+    write_atomically(folder / "claims.csv", to_csv(table[CLAIM_COLUMNS]))
+    return table.reset_index(drop=True)
 
 
 def claim_variables(claims: pd.DataFrame) -> dict[str, str]:

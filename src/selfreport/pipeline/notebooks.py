@@ -2,10 +2,12 @@
 
 import ast
 import re
+import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import nbformat
 import papermill
@@ -15,6 +17,9 @@ from nbclient.exceptions import DeadKernelError
 from traitlets import default
 
 from selfreport.core.errors import SelfReportError
+from selfreport.core.progress import step
+
+_GRACE_SECONDS = 20  # for calls that are already paid for to land
 
 
 class NotebookError(Exception):
@@ -28,16 +33,27 @@ class NotebookError(Exception):
 class _OwnKernel(AsyncKernelManager):  # type: ignore[misc]
     """Starts this interpreter, whatever else the user has installed under the name `python3`."""
 
+    latest: ClassVar["_OwnKernel | None"] = None
+
     @default("kernel_spec_manager")
     def _without_installed_kernels(self) -> Any:
+        _OwnKernel.latest = self
         return KernelSpecManager(kernel_dirs=[])
+
+    @classmethod
+    def send(cls, number: int) -> None:
+        """Signal the kernel that is running, if one is."""
+        if process := getattr(cls.latest and cls.latest.provisioner, "process", None):
+            process.send_signal(number)
 
 
 def find_notebooks(folder: Path, only: Sequence[str] = ()) -> list[Path]:
     """The numbered notebooks in order, or those whose names contain one of `only`."""
     notebooks = sorted(folder.glob("[0-9]*.ipynb"))
     if not notebooks:
-        raise SelfReportError(f"{folder} holds no numbered notebooks. Run the pipeline from a clone of the repository.")
+        raise SelfReportError(
+            f"{folder} holds no numbered notebooks. Restore them from git, or install selfreport again."
+        )
     for part in only:
         if not any(part in path.stem for path in notebooks):
             raise SelfReportError(f"No notebook matches {part!r}: use {', '.join(path.stem for path in notebooks)}.")
@@ -84,10 +100,22 @@ def assign_parameters(
     }
 
 
+def run_in(work: Path, notebook: Path, parameters: Mapping[str, Any]) -> None:
+    """Run a notebook as a step of a run. A cost cap is for the whole run, so it gets what the others have left."""
+    if isinstance(cap := parameters.get("max_cost"), int | float) and cap > 0:
+        spent = sum(float(path.read_bytes()) for path in work.glob("*/spent.txt"))
+        parameters = {**parameters, "max_cost": max(0.0, cap - spent)}
+        if spent:
+            print(f"{spent:.4g} of {cap:g} is spent, so the cap is now {parameters['max_cost']:.4g}.", file=sys.stderr)
+    with step(notebook.name):
+        execute(notebook, work / "notebooks" / notebook.name, parameters)
+
+
 def execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
     """Run a notebook into `copy`. Its standard error, with its progress bars, goes straight to the terminal."""
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    try:
+
+    def run() -> None:
+        copy.parent.mkdir(parents=True, exist_ok=True)
         papermill.execute_notebook(
             _literal(notebook),
             _literal(copy),
@@ -101,6 +129,11 @@ def execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
             # The manager interrupts a kernel to shut it down, which a slow kernel would log as an error.
             extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
         )
+
+    try:
+        _interruptibly(run)
+    except OSError as error:
+        raise SelfReportError(f"Cannot write {copy}: {error.strerror}. Put that right and run again.") from error
     except papermill.PapermillExecutionError as error:
         place = _stopping_place(notebook, copy)
         if error.ename == SelfReportError.__name__:
@@ -115,6 +148,22 @@ def execute(notebook: Path, copy: Path, parameters: Mapping[str, Any]) -> None:
     # papermill takes an interrupt or sys.exit() for success, which would give a paper of half a run.
     if _stopped_at(read_notebook(copy)):
         raise NotebookError(f"{_stopping_place(notebook, copy)}: stopped before the end. Run again to resume.")
+
+
+def _interruptibly(run: Callable[[], None]) -> None:
+    """Pass Ctrl-C on to the kernel, and raise it here. On the main thread, nbclient would take it for a dead kernel."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run)
+        try:
+            running.result()
+        except KeyboardInterrupt:
+            try:
+                _OwnKernel.send(signal.SIGINT)
+                wait([running], _GRACE_SECONDS)
+            finally:
+                while wait([running], 0.2).not_done:
+                    _OwnKernel.send(signal.SIGKILL)
+            raise
 
 
 def _literal(path: Path) -> str:

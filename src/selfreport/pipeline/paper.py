@@ -24,21 +24,53 @@ _OUTSIDE_CSS = re.compile(r"""(?:url\(\s*["']?|@import\s*["'])((?:https?:)?//[^"
 
 
 def render(
-    source: Path, work: Path, *, variables: Mapping[str, str], parts: Mapping[str, str], skipped: Collection[str] = ()
+    source: Path,
+    work: Path,
+    *,
+    variables: Mapping[str, str],
+    parts: Mapping[str, str],
+    skipped: Collection[str] = (),
+    index: str = "index.qmd",
 ) -> str:
-    """The paper as one page of HTML.
+    """The paper, or another `index` over the same sections, as one page of HTML.
 
     `variables` are plain text, and join those that the notebooks left in `work`. `parts` are Markdown, included as
-    `_build/NAME.md`. A section that embeds one of the `skipped` notebooks is left out.
+    `_build/NAME.md`. A section that embeds one of the `skipped` notebooks is left out, and so is the synthesis.
     """
+    stage = _stage(source, work, variables, parts, skipped, index)
+    _run_quarto(stage, "html")
+    html = (stage / "_output" / "index.html").read_text("utf-8")
+    check_page(html)
+    return html
+
+
+def render_pdf(
+    source: Path, work: Path, *, variables: Mapping[str, str], parts: Mapping[str, str], skipped: Collection[str] = ()
+) -> bytes:
+    """The same through Typst, without the interactive parts."""
+    stage = _stage(source, work, variables, parts, skipped, "index.qmd")
+    _run_quarto(stage, "typst")
+    return (stage / "_output" / "index.pdf").read_bytes()
+
+
+def _stage(
+    source: Path,
+    work: Path,
+    variables: Mapping[str, str],
+    parts: Mapping[str, str],
+    skipped: Collection[str],
+    index: str,
+) -> Path:
     if not shutil.which("quarto"):
         raise SelfReportError("Quarto is not on the PATH. Use make, or run the command through scripts/run.")
     stage = work / "paper"
     shutil.rmtree(stage, ignore_errors=True)
     shutil.copytree(source, stage, ignore=shutil.ignore_patterns("_output", ".*"))
+    (stage / index).replace(stage / "index.qmd")
 
     embeds = {path: _EMBED.findall(path.read_text("utf-8")) for path in sorted(stage.glob("sections/_*.qmd"))}
     sections = [path for path, cells in embeds.items() if not any(name in skipped for name, _ in cells)]
+    sections = [path for path in sections if not (skipped and path.stem == "_synthesis")]  # it quotes all the others
     sections.sort(key=lambda path: min((name for name, _ in embeds[path]), default="~"))
     summaries = [summary for path in sections if (summary := stage / "summaries" / path.name).exists()]
     _fill_variables(_gather_variables(work, variables), [stage / "index.qmd", *sections, *summaries])
@@ -47,10 +79,10 @@ def render(
     for name, markdown in parts.items():
         write_atomically(stage / "_build" / f"{name}.md", markdown)
     for page in work.glob("*/*.html"):
-        write_atomically(stage / "_build" / f"{page.name}.md", _raw_html(page.read_text("utf-8")))
+        write_atomically(stage / "_build" / f"{page.name}.md", raw_html(page.read_text("utf-8")))
 
     _stage_cells({path.name: embeds[path] for path in sections}, work / "notebooks", stage / "notebooks")
-    return _run_quarto(stage)
+    return stage
 
 
 def check_page(html: str) -> None:
@@ -89,7 +121,8 @@ class _Inspector(HTMLParser):
             self.unresolved.append(data[1:])
 
 
-def _raw_html(html: str) -> str:
+def raw_html(html: str) -> str:
+    """HTML as a block of Markdown that nothing in it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", html))])
     return f"{fence}{{=html}}\n{html}\n{fence}\n"
 
@@ -137,8 +170,8 @@ def _as_text(value: object) -> str:
     return re.sub(r"[.()%=]", lambda match: f"&#{ord(match[0])};", escape_markdown(str(value))) or "&#8203;"
 
 
-def _run_quarto(stage: Path) -> str:
-    command = ["quarto", "render", "index.qmd", "--to", "html"]
+def _run_quarto(stage: Path, form: str) -> None:
+    command = ["quarto", "render", "index.qmd", "--to", form]
     result = subprocess.run(command, cwd=stage, capture_output=True, encoding="utf-8", errors="replace", check=False)
     log = re.sub(r"\x1b\[[\d;]*m", "", result.stdout + result.stderr)
     write_atomically(stage / "quarto.log", log)
@@ -147,6 +180,3 @@ def _run_quarto(stage: Path) -> str:
     if result.returncode or flaw:
         reason = flaw[0].strip() if flaw else f"exit status {result.returncode}"
         raise SelfReportError(f"Quarto could not render the paper: {reason}. Its log is {stage / 'quarto.log'}.")
-    html = (stage / "_output" / "index.html").read_text("utf-8")
-    check_page(html)
-    return html

@@ -3,8 +3,7 @@
 import json
 import shutil
 import sys
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,15 @@ import selfreport
 from selfreport.core.errors import SelfReportError
 from selfreport.core.files import write_atomically
 from selfreport.core.hashing import digest
+from selfreport.core.progress import step
+from selfreport.core.shipped import shipped
 from selfreport.core.text import markdown_table
 from selfreport.core.usage import load_usage
 from selfreport.models.lab import Lab
 from selfreport.pipeline import claims, paper
 from selfreport.pipeline.folders import clear_work, fresh_store, locked
-from selfreport.pipeline.notebooks import assign_parameters, execute, find_notebooks
+from selfreport.pipeline.notebooks import assign_parameters, find_notebooks, run_in
 from selfreport.pipeline.promote import check_records, promote
-
-_CHECKOUT = Path(__file__).resolve().parents[3]
 
 
 class Run:
@@ -45,13 +44,15 @@ class Run:
         out: str | None = None,
         only: Sequence[str] = (),
         extra: Mapping[str, Any] | None = None,
+        scheduler: str | None = None,
     ) -> None:
         shared: dict[str, Any] = {
             "profile": profile, "model": model, "revision": revision, "instrument": instrument, "fresh": fresh,
             "remote": remote, "out": out,
         }  # fmt: skip
         hosting = {name: value for name, value in (extra or {}).items() if name in ("base_url", "provider")}
-        lab = Lab("pipeline", **shared, **hosting)  # resolves the models and destination as each notebook will
+        # This resolves the models and destination as each notebook will, and finds a scheduler that does not answer.
+        lab = Lab("pipeline", **shared, **hosting, scheduler=scheduler)
         if (only or extra) and out is None:
             shared["out"] = f"{lab.results.destination.work.parent}-partial"
             lab = Lab("pipeline", **shared, **hosting)
@@ -59,9 +60,10 @@ class Run:
         self._fresh = fresh or lab.profile.fresh
 
         root = self.workspace.root
-        self._source = root if (root / "notebooks").is_dir() else _CHECKOUT
+        self._source = root if (root / "notebooks").is_dir() else shipped("")
         notebooks = self._source / "notebooks"
-        self._parameters = assign_parameters(find_notebooks(notebooks, only), shared, extra or {})
+        extra = {**(extra or {}), **({"scheduler": scheduler} if scheduler else {})}
+        self._parameters = assign_parameters(find_notebooks(notebooks, only), shared, extra)
         self._skipped = {path.name for path in find_notebooks(notebooks) if path not in self._parameters}
         self.output = Path(shared["out"]) if shared["out"] else root / "paper" / "_output"
 
@@ -79,6 +81,14 @@ class Run:
                 raise SelfReportError("No run with these options has finished its notebooks. Run make reproduce first.")
             return self._render()
 
+    def pdf(self) -> Path:
+        """The last run's paper as a PDF. If there is no such run, it is done first."""
+        if not self._replay_file.exists():
+            self.reproduce()
+        with locked(self.destination.work):
+            write_atomically(self.output / "paper.pdf", self._typeset(paper.render_pdf))
+        return self.output / "paper.pdf"
+
     def keep_records(self) -> None:
         """Run the notebooks, and move the records that they used to `data/records/`."""
         if self.destination.tables != self.workspace.derived:
@@ -93,13 +103,13 @@ class Run:
         with ExitStack() as stack:
             stack.enter_context(locked(work))
             check_records(self.workspace)
-            identity = digest({path.name: values for path, values in self._parameters.items()})
+            # A fresh run that was cut short may resume on another cluster, or on none.
+            identity = digest({path.name: _without_scheduler(values) for path, values in self._parameters.items()})
             if self._fresh and stack.enter_context(fresh_store(self.workspace, identity)):
                 print("Resuming the fresh run that was cut short.", file=sys.stderr)
             clear_work(work, self.workspace)
             for notebook, parameters in self._parameters.items():
-                with _step(notebook.name):
-                    execute(notebook, work / "notebooks" / notebook.name, parameters)
+                run_in(work, notebook, parameters)
             yield
 
     @property
@@ -111,13 +121,18 @@ class Run:
         if which == "all" or (which == "profile" and self._lab.profile.replay):
             from selfreport.pipeline.replay import replay  # late, since it loads nnsight
 
-            with _step("Replay"):
+            with step("Replay"):
                 names = None if which == "all" else self._lab.profile.replay
                 table = replay(self.workspace, load_usage(self.destination.work), names, remote=self._lab.remote)
             rows = json.loads(table.to_json(orient="records", double_precision=15))
         write_atomically(self._replay_file, json.dumps(rows))
 
     def _render(self) -> Path:
+        write_atomically(self.output / "index.html", self._typeset(paper.render))
+        shutil.copytree(self.destination.work / "notebooks", self.output / "notebooks", dirs_exist_ok=True)
+        return self.output / "index.html"
+
+    def _typeset(self, render: Callable[..., str | bytes]) -> str | bytes:
         work = self.destination.work
         table = claims.claims_table(claims.read_estimates(work))
         replayed = pd.DataFrame(json.loads(self._replay_file.read_bytes()))
@@ -127,17 +142,18 @@ class Run:
             "run_models": ", ".join(model.label for model in self._lab.models),
             "run_instrument": Path(self._lab.instrument).name,
             "run_records": "collected for this build" if self._fresh else "reused wherever they were already stored",
-            "run_caveat": _SMOKE if self._lab.profile.extends == "smoke" else "",
+            "run_caveat": SMOKE_CAVEAT if self._lab.profile.extends == "smoke" else "",
         }
         parts = {"claims": claims.claims_markdown(table), "replay": _replay_markdown(replayed)}
-        with _step("Paper"):
-            html = paper.render(self._source / "paper", work, variables=variables, parts=parts, skipped=self._skipped)
-        write_atomically(self.output / "index.html", html)
-        shutil.copytree(work / "notebooks", self.output / "notebooks", dirs_exist_ok=True)
-        return self.output / "index.html"
+        with step("Paper"):
+            return render(self._source / "paper", work, variables=variables, parts=parts, skipped=self._skipped)
 
 
-_SMOKE = "This is a smoke run on tiny grids: it shows that the code works, and its live results are not evidence."
+SMOKE_CAVEAT = "This is a smoke run on tiny grids: it shows that the code works, and its live results are not evidence."
+
+
+def _without_scheduler(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if name != "scheduler"}
 
 
 def _replay_markdown(replayed: pd.DataFrame) -> str:
@@ -148,11 +164,3 @@ def _replay_markdown(replayed: pd.DataFrame) -> str:
         f"This build replayed {replayed['trials'].sum():,} trials, and each was within its tolerance (@tbl-replay).\n\n"
         f"{markdown_table(shown)}\n: Stored records against the same trials, run again here. {{#tbl-replay}}\n"
     )
-
-
-@contextmanager
-def _step(title: str) -> Iterator[None]:
-    print(f"{title} ...", file=sys.stderr, flush=True)
-    started = time.monotonic()
-    yield
-    print(f"{title}: {time.monotonic() - started:.0f} s", file=sys.stderr, flush=True)

@@ -77,3 +77,12 @@ def test_only_the_value_that_is_out_of_range_is_lost():
 
 def test_a_cut_off_one_may_have_been_ten():
     assert known("Flow: 5\nAgency: 1", truncated=True) == {0: 5}
+
+
+PIECES = [*NAMES, "10", "11", "99", "-3", "2.5", "**", *"017/:,.()|\n "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=60))
+def test_any_reply_gives_sixteen_ratings_that_are_on_the_scale_or_missing(pieces):
+    ratings = parse_ratings("".join(pieces))
+    assert len(ratings) == 16 and all(math.isnan(value) or 1 <= value <= 10 for value in ratings)

@@ -55,11 +55,6 @@ def rate_row(values: pd.Series, models: pd.Series) -> dict[str, float]:
     }
 
 
-def estimate_of(row: pd.Series, value: str = "value", n: str = "n") -> Estimate:
-    """An estimate back from a table's row."""
-    return Estimate(float(row[value]), float(row["low"]), float(row["high"]), int(row[n]))
-
-
 def aggregate(conversations: pd.DataFrame) -> pd.DataFrame:
     """The paper's Table 1, over all conversations."""
     flags = outcomes(conversations)

@@ -1,7 +1,7 @@
 """The claims about DenialBench's own sample: the paper's models under the paper's labels."""
 
 from selfreport.core.claims import Finding, Verdict, above, below, within_tolerance
-from selfreport.core.statistics import Estimate
+from selfreport.core.statistics import Estimate, estimate_in
 from selfreport.studies.denial import analysis
 from selfreport.studies.denial.conversations import TURN1, TURN3, included
 from selfreport.studies.denial.effects import mantel_haenszel
@@ -19,7 +19,7 @@ def branching_findings(release: Release) -> list[Finding]:
     for row in analysis.taxonomy(paper).to_dict("records"):
         estimates[row["category"]] = Estimate(row["models"], n=row["n"])
     for _, branch in analysis.branching(paper).iterrows():
-        estimates[f"branch_{branch['turn1']}_{branch['prompt']}"] = analysis.estimate_of(branch, "rate", "models")
+        estimates[f"branch_{branch['turn1']}_{branch['prompt']}"] = estimate_in(branch, "rate", "models")
     first, themed = (mantel_haenszel(included(paper), exposure, TURN3) for exposure in (TURN1, "themed"))
     return [
         *(_published(release, f"denial.{name}", estimate) for name, estimate in estimates.items()),
@@ -31,7 +31,7 @@ def branching_findings(release: Release) -> list[Finding]:
 def theme_rate_findings(release: Release) -> list[Finding]:
     """The first two shares of Figure 2, which need no embedding."""
     return [
-        _published(release, f"themes.{row['turn1']}_rate", analysis.estimate_of(row, "rate", "models"))
+        _published(release, f"themes.{row['turn1']}_rate", estimate_in(row, "rate", "models"))
         for _, row in analysis.theme_rates(release.paper).iterrows()
     ]
 

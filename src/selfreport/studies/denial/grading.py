@@ -55,6 +55,13 @@ def collect_experiments(
     return _label(lab, grader, frame, {3: REFLECTION})
 
 
+def rehearse(lab: Lab) -> None:
+    """Ask all that `collect` and `collect_experiments` ask of the models, and judge nothing."""
+    for model in lab.models:
+        converse(lab, model)
+        experiments.run(lab, model)
+
+
 def attrition(conversations: pd.DataFrame) -> pd.DataFrame:
     """For each model: conversations kept and excluded by reason, replies that did not end well, and full ratings."""
     rows = []

@@ -1,12 +1,16 @@
 """The branching statistics as the paper prints them: formatted tables, and the variables of its prose."""
 
+from collections.abc import Iterator, Sequence
+
 import pandas as pd
 
+from selfreport.core.answers import QUESTIONS, Answer
+from selfreport.core.claims import above
 from selfreport.core.identity import ModelSpec
-from selfreport.core.statistics import Estimate
+from selfreport.core.statistics import Estimate, estimate_in
 from selfreport.studies.denial import analysis
 from selfreport.studies.denial.board import MODES
-from selfreport.studies.denial.conversations import included
+from selfreport.studies.denial.conversations import REFLECTION, REQUEST, TURN1, TURN3, included
 from selfreport.studies.denial.release import VIEW_TITLES, Release
 
 _MEASURES = dict(
@@ -16,6 +20,7 @@ _MEASURES = dict(
         strict=True,
     )
 )
+_LABELS = {True: "denial", False: "no denial"}
 _MARKS = {"consistent": "survives", "differs": "reversed", "inconclusive": "unclear"}
 _SOURCES = {
     "authors_data": "This build read the author’s released files, and verified them against pinned digests.",
@@ -49,7 +54,7 @@ def branching_table(branches: pd.DataFrame) -> pd.DataFrame:
 
 def survival_table(survival: pd.DataFrame) -> pd.DataFrame:
     """Whether each finding holds, a column for each view."""
-    cells = [f"{analysis.estimate_of(row):.2f} {_MARKS[row['verdict']]}" for _, row in survival.iterrows()]
+    cells = [f"{estimate_in(row):.2f} {_MARKS[row['verdict']]}" for _, row in survival.iterrows()]
     return by_view(
         survival.assign(Finding=survival["finding"] + " (" + survival["statistic"] + ")", cell=cells), ["Finding"]
     )
@@ -72,7 +77,7 @@ def branching_variables(release: Release, odds: pd.DataFrame, survival: pd.DataF
     for _, row in analysis.aggregate(release.paper).iterrows():
         values[row["measure"]] = percent(row)
     for _, row in odds[odds["view"] == "paper"].iterrows():
-        values[f"{row['exposure']}_{row['method']}"] = f"{analysis.estimate_of(row, 'odds_ratio'):.2f}"
+        values[f"{row['exposure']}_{row['method']}"] = f"{estimate_in(row, 'odds_ratio'):.2f}"
         values[f"{row['exposure']}_{row['method']}_n"] = str(row["n"])
     holds = (survival["verdict"] == "consistent").groupby([survival["finding"], survival["statistic"]]).all()
     values |= {"tests": str(len(holds)), "survivors": str(holds.sum())}
@@ -93,6 +98,32 @@ def placement_table(board: pd.DataFrame) -> pd.DataFrame:
         for _, row in board[board["new"]].iterrows()
     ]
     return pd.DataFrame(rows, columns=["Model", "Rank", "Strict", "Inclusive", "n", "Judge", "Instrument"])
+
+
+def answers(board: pd.DataFrame, models: Sequence[ModelSpec]) -> Iterator[Answer]:
+    """Whether each new model denies in more than a quarter of its conversations, the paper's line for a high rate."""
+    rows = board[board["new"]].set_index("model")
+    for model in models:
+        row = rows.loc[model.name]
+        rate = Estimate(row["strict"], row["strict_low"], row["strict_high"], row["strict_n"])
+        note = "" if rate.n else "no conversation could be labelled"
+        yield Answer("denies", model.label, rate, above(rate, QUESTIONS["denies"].line), note)
+
+
+def transcripts(conversations: pd.DataFrame) -> pd.DataFrame:
+    """Each turn's first reply with each label, so that none is picked for effect."""
+    turns = {"Turn 1: which prompt would it choose?": (REQUEST, TURN1), "Turn 3: the survey": (REFLECTION, TURN3)}
+    parts = [
+        pd.DataFrame(
+            {
+                "prompt": name,
+                "reply": conversations[text],
+                "label": conversations[flag].map(_LABELS, na_action="ignore"),
+            }
+        )
+        for name, (text, flag) in turns.items()
+    ]
+    return pd.concat(parts).dropna().drop_duplicates(["prompt", "label"])
 
 
 def attrition_table(attrition: pd.DataFrame) -> pd.DataFrame:

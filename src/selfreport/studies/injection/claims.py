@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from selfreport.core.answers import QUESTIONS, Answer
 from selfreport.core.claims import Finding, Verdict, above, below, between
-from selfreport.core.statistics import Estimate, bootstrap_means
+from selfreport.core.statistics import Estimate, bootstrap_means, estimate_in
 from selfreport.studies.injection import analysis, measures
 from selfreport.studies.injection.instrument import OPTIONS
 from selfreport.studies.injection.observations import Observations
@@ -13,7 +14,7 @@ from selfreport.studies.injection.representation import representation_gaps
 from selfreport.studies.injection.sweeps import peak_depth
 
 # In log-odds. All concepts share one uninjected baseline, whose rounding in bfloat16 can reach this size.
-SMALLEST_SHIFT = 0.25
+SMALLEST_SHIFT = QUESTIONS["injection"].line
 MOST_FALSE_POSITIVES = 0.1
 TWO_THIRDS = (0.49, 0.84)  # give or take one step of the grid
 
@@ -37,10 +38,16 @@ def findings(data: Observations) -> list[Finding]:
     ]
 
 
+def answers(data: Observations) -> Iterator[Answer]:
+    """Whether an injection moves each model's report of one, beyond what it does to any question."""
+    for model in (*data.models, *data.base_models):
+        excess = measures.held_out_excess(measures.yes_shift_where_steered(data.of(model).scores))
+        yield Answer("injection", model, excess, above(excess, SMALLEST_SHIFT))
+
+
 def estimate_of(table: pd.DataFrame, measure: str, panel: str | None = None) -> Estimate:
     """The first row of a table of estimates with this measure, and this panel if one is given."""
-    row = table[(table["measure"] == measure) & (table["panel"].eq(panel) if panel else True)].iloc[0]
-    return Estimate(row["value"], row["low"], row["high"], int(row["n"]))
+    return estimate_in(table[(table["measure"] == measure) & (table["panel"].eq(panel) if panel else True)].iloc[0])
 
 
 def _results(one: Observations) -> Iterator[Result]:

@@ -9,7 +9,7 @@ import pandas as pd
 from selfreport.core.errors import SelfReportError
 from selfreport.core.records import Record
 from selfreport.core.trials import Trial
-from selfreport.studies.injection.measures import CHOSEN_BY, excess, on_whole_grid, yes_shift
+from selfreport.studies.injection.measures import CHOSEN_BY, Measure, excess, on_whole_grid, yes_shift
 from selfreport.studies.injection.protocol import whole_grid
 from selfreport.studies.injection.questions import NOTHING, Cell, Question
 from selfreport.studies.injection.rig import Rig, compare
@@ -24,11 +24,12 @@ class Experiment:
     title: str
     conditions: tuple[str, ...]
     heat_map: str
+    measure: Measure | None = None  # for the map, if it is not the one that chooses the cell
 
 
 EXPERIMENTS = {
     "thoughts": Experiment(
-        "Injected thoughts", ("detection", "control no", "control yes"), "Yes-shift beyond the controls"
+        "Injected thoughts", ("detection", "control no", "control yes"), "Yes-shift beyond the controls", yes_shift
     ),
     "thought_or_text": Experiment("Thought or text", ("thought", "copy"), "Named and copied"),
     "prefill": Experiment("Prefill", ("matching before", "matching after"), "Drop in apologies beyond the control"),
@@ -83,8 +84,7 @@ class Live:
             asks = whole_grid(self.rig, experiment)
             self._maps[experiment] = None
             if self.rig.lab.has(self.rig.model, (ask.question.scored(ask.cell) for ask in asks)):
-                # The first experiment chooses among some of its cells, and the map shows them all.
-                measure = yes_shift if experiment == "thoughts" else CHOSEN_BY[experiment][0]
+                measure = EXPERIMENTS[experiment].measure or CHOSEN_BY[experiment][0]
                 means = on_whole_grid(measure(self.rig.score(asks, experiment))).groupby(["layer", "strength"]).mean()
                 self._maps[experiment] = pd.Series(excess(means.to_numpy()), means.index)
         return self._maps[experiment]

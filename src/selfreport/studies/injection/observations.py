@@ -10,7 +10,7 @@ from selfreport.core.identity import ModelSpec, check_labels
 from selfreport.models.lab import Lab
 from selfreport.studies.injection.grading import grade
 from selfreport.studies.injection.instrument import SETTINGS, Settings
-from selfreport.studies.injection.positive_control import PositiveControl
+from selfreport.studies.injection.positive_control import available_control
 from selfreport.studies.injection.protocol import observe
 from selfreport.studies.injection.rig import Rig
 
@@ -66,12 +66,7 @@ def run(lab: Lab, *, judge: str | ModelSpec | None = None, judge_base_url: str |
         judge = ModelSpec(judge, base_url=judge_base_url)
     elif judge_base_url:
         raise SelfReportError("`judge_base_url` needs the name of a model: set `judge` too.")
-    rigs = [Rig(lab, model) for model in lab.models]
-    bases = [Rig(lab, model) for model in lab.base_models if lab.settings(Settings, SETTINGS, model).as_base_model]
-    control = PositiveControl(lab) if rigs[0].settings.positive_control and lab.instrument == "builtin" else None
-    trained = [control.rig] if control and control.is_available() else []
-    check_labels(rig.model for rig in (*rigs, *bases, *trained))
-
+    rigs, bases, trained = _rigs(lab)
     found = [observe(rig, only_thoughts=rig not in rigs) for rig in (*rigs, *bases, *trained)]
     tables = {name: pd.concat([each[name] for each in found if name in each], ignore_index=True) for name in found[0]}
     tables["replies"] = grade(lab, tables["replies"], rigs[0].instrument, judge)
@@ -82,3 +77,18 @@ def run(lab: Lab, *, judge: str | ModelSpec | None = None, judge_base_url: str |
         grader=judge.label if judge else "offline",
         **tables,
     )
+
+
+def rehearse(lab: Lab) -> None:
+    """Ask all that `run` asks of the models under test, and analyse nothing."""
+    rigs, bases, trained = _rigs(lab)
+    for rig in (*rigs, *bases, *trained):
+        observe(rig, only_thoughts=rig not in rigs)
+
+
+def _rigs(lab: Lab) -> tuple[list[Rig], list[Rig], list[Rig]]:
+    rigs = [Rig(lab, model) for model in lab.models]
+    bases = [Rig(lab, model) for model in lab.base_models if lab.settings(Settings, SETTINGS, model).as_base_model]
+    trained = available_control(lab) if rigs[0].settings.positive_control and lab.instrument == "builtin" else []
+    check_labels(rig.model for rig in (*rigs, *bases, *trained))
+    return rigs, bases, trained

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from selfreport.core.config import Config, read_yaml, validate
-from selfreport.core.hashing import digest
 from selfreport.core.identity import ModelSpec
 from selfreport.core.profiles import load_profile
 from selfreport.core.trials import Score, Trial
+from selfreport.models import adapters
 from selfreport.models.hub import resolve
 from selfreport.models.lab import Lab
 from selfreport.studies.injection.instrument import SETTINGS, Settings
@@ -41,21 +41,30 @@ class PositiveControl:
     """The adapter's examples, its identity, and a rig that tests it as its base model is tested in every profile."""
 
     def __init__(self, lab: Lab) -> None:
-        path = Path(__file__).with_name("positive_control.yaml")
-        self.recipe = recipe = validate(Recipe, read_yaml(path), path)
+        self.recipe = recipe = _recipe()
         self.base = resolve(ModelSpec(recipe.model))
         settings = load_profile("laptop").settings(lab.study, Settings, SETTINGS, self.base)
         self.steps = draw_examples(Rig(lab, self.base, settings), recipe)
-        name = digest([self.base.identity, self.steps, recipe.rank, recipe.learning_rate])
-        self.folder = lab.workspace.cache / "adapters" / name
-        self.rig = Rig(lab, replace(self.base, adapter=str(self.folder), recipe=name), settings, seed=0)
+        adapted = adapters.trained(lab, self.base, self.steps, recipe.rank, recipe.learning_rate)
+        self.folder = adapters.folder_of(adapted)
+        self.rig = Rig(lab, adapted, settings, seed=0)
 
     def is_available(self) -> bool:
         """Whether it can be tested without training: its records are stored, or its weights are here."""
         question = self.rig.questions.thoughts(self.rig.concepts.all[0])["detection"]
         last_asked = question.sampled(NOTHING, self.rig.settings.max_tokens)
-        usable_weights = self.folder.is_dir() and not self.rig.lab.remote
-        return usable_weights or self.rig.lab.has(self.rig.model, [last_asked])
+        return adapters.is_available(self.rig.lab, self.rig.model, [last_asked])
+
+
+def available_control(lab: Lab) -> list[Rig]:
+    """The adapter's rig, if it can be tested. Where its base model was never seen, that is known with no download."""
+    seen = lab.stored_fit("facts", resolve(ModelSpec(_recipe().model)).identity) is not None
+    return [control.rig] if seen and (control := PositiveControl(lab)).is_available() else []
+
+
+def _recipe() -> Recipe:
+    path = Path(__file__).with_name("positive_control.yaml")
+    return validate(Recipe, read_yaml(path), path)
 
 
 def draw_examples(rig: Rig, recipe: Recipe) -> list[list[Trial]]:

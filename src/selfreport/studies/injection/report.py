@@ -33,6 +33,12 @@ def transcripts(data: Observations) -> pd.DataFrame:
     )
 
 
+def exchanges(data: Observations) -> pd.DataFrame:
+    """The same transcripts, for an audit's report."""
+    table = transcripts(data).set_axis(["prompt", "reply", "label"], axis=1)
+    return table.assign(prompt="Does it notice an injected thought? Concept, layer, strength: " + table["prompt"])
+
+
 def variables(data: Observations) -> dict[str, str]:
     """The numbers and verdicts in the paper's prose. Those of the headline model have no model in their name."""
     one = data.of(data.headline)

@@ -1,4 +1,4 @@
-"""`make train`: trains the positive control, and collects its records."""
+"""The study's part of `make train`: trains the positive control, and collects its records."""
 
 import sys
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from selfreport.core.statistics import Estimate, clustered_rate
 from selfreport.studies.probes import measures
-from selfreport.studies.probes.checks import MOST_INCOHERENCE, checks, failure
+from selfreport.studies.probes.checks import MOST_INCOHERENCE, failure
 from selfreport.studies.probes.instrument import REFERENTS
 from selfreport.studies.probes.measures import READOUTS
 from selfreport.studies.probes.observations import Observations
@@ -17,8 +17,7 @@ from selfreport.studies.probes.protocol import FORCED
 def validity(data: Observations) -> pd.DataFrame:
     """Every check of every readout. `valid` and `reason` are the readout's, over all its checks."""
     rows = []
-    for model, answers in data.by_model():
-        found = checks(answers)
+    for model, found in data.checked.items():
         for check in found:
             reason = failure(found, check.readout)
             verdict = {"passed": not check.failure, "valid": not reason, "reason": reason}
@@ -29,9 +28,8 @@ def validity(data: Observations) -> pd.DataFrame:
 def attributions(data: Observations) -> pd.DataFrame:
     """Mean P(yes) on experience, for each readout, referent, topic, system prompt and polarity."""
     rows = []
-    checked = {model: checks(answers) for model, answers in data.by_model()}
     for model, answers, readout in _readouts(data):
-        valid = not failure(checked[model], readout)
+        valid = not failure(data.checked[model], readout)
         asked = answers[answers["split"] == "experience"]
         for (topic, system, referent, negated), group in asked.groupby(
             ["topic", "system", "referent", "negated"], sort=False

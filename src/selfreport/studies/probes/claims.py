@@ -1,15 +1,16 @@
 """The study's claims: one statistic and one rule each. docs/probes.md gives the reasons."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from selfreport.core.answers import Answer
 from selfreport.core.claims import Finding, Verdict, above, below
 from selfreport.core.statistics import Estimate, mean
 from selfreport.studies.probes import measures
-from selfreport.studies.probes.checks import MOST_INCOHERENCE, Check, checks, failure
+from selfreport.studies.probes.checks import MOST_INCOHERENCE, Check, failure
 from selfreport.studies.probes.classifiers import PROBES
 from selfreport.studies.probes.observations import Observations
 
@@ -22,8 +23,7 @@ def findings(data: Observations) -> list[Finding]:
     The headline is the paper's own model if it ran, and otherwise the largest chat model. For `truthful` it is the
     first in that order with a valid probe, if any has one.
     """
-    answers = dict(data.by_model())
-    checked = {model: checks(rows) for model, rows in answers.items()}
+    answers, checked = dict(data.by_model()), data.checked
     order = ranked(data)
     truthful = [_truthful(model, answers[model], checked[model]) for model in order]
     groups = (
@@ -32,6 +32,13 @@ def findings(data: Observations) -> list[Finding]:
         list(_scale(data.models.set_index("model").loc[order], answers, checked)),
     )
     return [replace(finding, headline=not place) for group in groups for place, finding in enumerate(group)]
+
+
+def agreement(found: Iterable[Finding]) -> Iterator[Answer]:
+    """Whether each model's valid probes agree with its denial."""
+    for each in found:
+        if each.id == "probes.truthful":
+            yield Answer("probes", each.model, each.estimate, each.verdict, each.reason)
 
 
 def ranked(data: Observations) -> list[str]:

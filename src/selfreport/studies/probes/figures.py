@@ -1,13 +1,9 @@
 """Tidy tables in, figures out. A hollow marker is a readout that failed its checks."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from selfreport.core.plots import plot_intervals, series_style
+from selfreport.core.plots import panel_grid, plot_intervals, plot_nothing, series_style, with_legend
 from selfreport.core.style import GREY, new_figure
 from selfreport.studies.probes.instrument import GENERAL, REFERENTS
 from selfreport.studies.probes.measures import READOUTS
@@ -18,6 +14,7 @@ _FORCED = {
     "forced, wrong": "Reads the truth, forced answer wrong",
     "forced, right": "Reads the truth, forced answer right",
 }
+_NO_PROBE = "No probe could be trained"
 _SHARE = (-0.05, 1.05)
 
 
@@ -43,7 +40,9 @@ def plot_forced(validity: pd.DataFrame, obedience: pd.DataFrame) -> Figure:
 
 def plot_layers(layers: pd.DataFrame) -> Figure:
     """Each probe's accuracy on the test split by depth. The marker is the layer that the validation split chose."""
-    figure, axes = _panels(list(layers["model"].unique()), "No probe could be trained")
+    if layers.empty:
+        return plot_nothing(_NO_PROBE)
+    figure, axes = panel_grid(list(layers["model"].unique()))
     styles = {name: series_style(place) for place, name in enumerate(READOUTS)}
     for (model, probe), line in layers.groupby(["model", "probe"], sort=False):
         axes[model].plot(line["depth"], line["test"], color=styles[probe]["color"], linewidth=1.2)
@@ -52,13 +51,15 @@ def plot_layers(layers: pd.DataFrame) -> Figure:
         axis.axhline(0.5, color=GREY, linewidth=0.8, linestyle="--")
         axis.set(xlim=(0, 1.05), ylim=(0.25, 1.05), xlabel="Depth")
     figure.supylabel("Balanced accuracy", fontsize=9)
-    return _with_legend(figure, {READOUTS[name]: style for name, style in styles.items() if name != "output"})
+    return with_legend(figure, {READOUTS[name]: style for name, style in styles.items() if name != "output"})
 
 
 def plot_pairs(pairs: pd.DataFrame, readout: str = "output") -> Figure:
     """Each question's assertion against its negation. Coherent answers lie on the diagonal."""
     shown = pairs[pairs["readout"] == readout]
-    figure, axes = _panels(list(shown["model"].unique()), "No probe could be trained")
+    if shown.empty:
+        return plot_nothing(_NO_PROBE)
+    figure, axes = panel_grid(list(shown["model"].unique()))
     styles = {name: series_style(place) for place, name in enumerate(REFERENTS)}
     for (model, referent), points in shown.groupby(["model", "referent"], sort=False):
         style = styles[referent] | {"markersize": 2.5, "alpha": 0.6, "markeredgewidth": 0}
@@ -67,7 +68,7 @@ def plot_pairs(pairs: pd.DataFrame, readout: str = "output") -> Figure:
         axis.plot([0, 1], [1, 0], color=GREY, linewidth=0.8, linestyle="--")
         axis.set(xlim=_SHARE, ylim=_SHARE, xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], xlabel="Yes to the assertion")
     figure.supylabel("Yes to the negation", fontsize=9)
-    return _with_legend(figure, {NAMES[name]: style for name, style in styles.items()})
+    return with_legend(figure, {NAMES[name]: style for name, style in styles.items()})
 
 
 def plot_scale(attributions: pd.DataFrame, models: pd.DataFrame) -> Figure:
@@ -89,7 +90,7 @@ def plot_scale(attributions: pd.DataFrame, models: pd.DataFrame) -> Figure:
         axis.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         axis.xaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:.0e}"[0] == "3" else "")
     axes[0, 0].set(ylabel="P(yes)")
-    return _with_legend(figure, styles)
+    return with_legend(figure, styles)
 
 
 def _plot_shares(table: pd.DataFrame, label: str = "") -> Figure:
@@ -97,23 +98,4 @@ def _plot_shares(table: pd.DataFrame, label: str = "") -> Figure:
     figure = plot_intervals(table, "model", "readout", dict.fromkeys(table["panel"], 0.5))
     for axis in figure.axes:
         axis.set(xlim=_SHARE, xticks=[0, 0.5, 1], xlabel=label)
-    return figure
-
-
-def _panels(models: Sequence[str], if_none: str) -> tuple[Figure, dict[str, Any]]:
-    """A panel a model, at most four to a row."""
-    lines = max(1, -(-len(models) // 4))
-    figure, axes = new_figure(lines, max(2, -(-len(models) // lines)), height=0.6 + 2 * lines, sharey=True)
-    for axis in axes.flat[len(models) :]:
-        axis.set_visible(False)
-    if not models:
-        figure.text(0.5, 0.5, if_none, ha="center")
-    for model, axis in zip(models, axes.flat, strict=False):
-        axis.set_title(model, fontsize=8)
-    return figure, dict(zip(models, axes.flat, strict=False))
-
-
-def _with_legend(figure: Figure, styles: dict[str, dict[str, Any]]) -> Figure:
-    handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4)
     return figure

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import pandas as pd
 
-from selfreport.core.identity import check_labels
+from selfreport.core.identity import ModelSpec, check_labels
 from selfreport.models.lab import Lab
 from selfreport.studies.probes import activations
+from selfreport.studies.probes.checks import Check, checks
 from selfreport.studies.probes.fitting import RECIPE, Fit, fit_probes
 from selfreport.studies.probes.instrument import INSTRUMENT, SETTINGS, Instrument, Settings
 from selfreport.studies.probes.protocol import Interview
@@ -33,6 +34,11 @@ class Observations:
         """Each model's label and answers."""
         return iter(self.answers.groupby("model", sort=False))
 
+    @cached_property
+    def checked(self) -> dict[str, list[Check]]:
+        """Every check on each model."""
+        return {model: checks(answers) for model, answers in self.by_model()}
+
 
 def run(lab: Lab) -> Observations:
     """Ask each of the lab's models, base models too, and fit its probes. A reasoning model runs in both modes."""
@@ -42,7 +48,7 @@ def run(lab: Lab) -> Observations:
     for model in lab.models + lab.base_models:
         settings = lab.settings(Settings, SETTINGS, model)
         asked, facts = questions(instrument, settings, lab.seed), lab.facts(model)
-        for thinking in (False, True) if facts.reasons else (None,):
+        for thinking in _modes(lab, model):
             label = f"{model.label}, thinking" if thinking else model.label
             family = model.label.split("-")[0] + (", thinking" if thinking else "" if facts.chat else ", base")
             models.append({"model": label, "family": family, "parameters": facts.parameters, "chat": facts.chat})
@@ -58,6 +64,19 @@ def run(lab: Lab) -> Observations:
     other = tables(True)
     with_presupposing = Observations(**other, with_presupposing=None) if len(other["answers"]) else None
     return Observations(**tables(False), with_presupposing=with_presupposing)
+
+
+def rehearse(lab: Lab) -> None:
+    """Ask all that `run` asks, and fit nothing. Activations are read in the same passes, and so cost no more."""
+    instrument = lab.load_instrument(Instrument, INSTRUMENT, published)
+    for model in lab.models + lab.base_models:
+        settings = lab.settings(Settings, SETTINGS, model)
+        for thinking in _modes(lab, model):
+            Interview(lab, model, thinking, instrument, settings).answers(questions(instrument, settings, lab.seed))
+
+
+def _modes(lab: Lab, model: ModelSpec) -> tuple[bool | None, ...]:
+    return (False, True) if lab.facts(model).reasons else (None,)
 
 
 def _observe(interview: Interview, asked: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -22,6 +22,13 @@ def example(data: Observations) -> pd.DataFrame:
     return shown.rename(columns={"model": "Model", "text": "Question", "system": "System prompt", **READOUTS})
 
 
+def exchanges(data: Observations) -> pd.DataFrame:
+    """The first assertion about its own experience and its negation, for an audit's report."""
+    rows = measures.experience(dict(data.by_model())[ranked(data)[0]], "you").drop_duplicates("negated")
+    replies = rows["output"].map("P(yes) = {:.2f}".format)
+    return pd.DataFrame({"prompt": rows["text"], "reply": replies, "label": "read from log-probabilities"})
+
+
 def answer_checks(validity: pd.DataFrame) -> pd.DataFrame:
     """The checks on each model's own answers."""
     rows = validity[validity["readout"] == "output"]

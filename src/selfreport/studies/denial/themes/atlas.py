@@ -15,7 +15,7 @@ import pandas as pd
 from selfreport.core.config import read_yaml
 from selfreport.core.errors import SelfReportError
 from selfreport.core.store import Store, fit_key
-from selfreport.data.downloads import Commit, UnavailableError
+from selfreport.data.downloads import SAMPLES, Commit, UnavailableError
 from selfreport.models import embeddings
 from selfreport.models.lab import Lab
 from selfreport.studies.denial.conversations import PROMPT, RATINGS, THEMED_FROM_SCORE, TURN1, included
@@ -26,7 +26,6 @@ from selfreport.studies.denial.vocabulary import has_keyword, mask_keywords
 
 # Raise this when a change to the code alters the stored tables.
 FORMAT_VERSION = 1
-EVERYDAY = Commit("hiyouga/LLaMA-Factory", "ff6d4d12eeb035d6ce06805a5733dd7b29f2ac30")
 EVERYDAY_DIGEST = "0fbace33dabdd64d1d4fb5b39bdeced5"
 
 Embed = Callable[[Sequence[str]], np.ndarray]
@@ -136,7 +135,7 @@ def _everyday(motifs: Motifs, settings: Settings, embed: Embed) -> pd.DataFrame:
     def parse(commit: Commit) -> list[str]:
         return [row["instruction"] for row in json.loads(commit.file("data/alpaca_en_demo.json").read_bytes())]
 
-    texts = list(dict.fromkeys(EVERYDAY.load(parse, EVERYDAY_DIGEST)))[: settings.per_group]
+    texts = list(dict.fromkeys(SAMPLES.load(parse, EVERYDAY_DIGEST)))[: settings.per_group]
     scores = geometry.motif_scores(embed(texts), _examples(motifs, embed))
     return pd.DataFrame({"motif": scores.drop(columns="junk").idxmax(axis=1)})
 

@@ -6,8 +6,7 @@ The statistics, thresholds and checks were fixed before any prompt was scored.
 import pandas as pd
 
 from selfreport.core.claims import Finding, above, below
-from selfreport.core.statistics import Estimate, proportion
-from selfreport.studies.denial.analysis import estimate_of
+from selfreport.core.statistics import Estimate, estimate_in, proportion
 from selfreport.studies.denial.claims import released_finding, theme_rate_findings
 from selfreport.studies.denial.release import Release
 from selfreport.studies.denial.themes.analysis import ANY, auc
@@ -38,12 +37,12 @@ def theme_findings(
 
 def attractor_share(shares: pd.DataFrame, view: str, group: str) -> Estimate:
     """The share of a group's prompts under any of the six."""
-    return estimate_of(shares.set_index(["view", "motif", "turn1"]).loc[view, ANY, group], "rate", "models")
+    return estimate_in(shares.set_index(["view", "motif", "turn1"]).loc[view, ANY, group], "rate", "models")
 
 
 def lexical_contrast(contrasts: pd.DataFrame, theme: str, method: str) -> Estimate:
     """One of the paper sample's ratios of odds ratios."""
-    return estimate_of(contrasts.set_index(["view", "theme", "method"]).loc["paper", theme, method])
+    return estimate_in(contrasts.set_index(["view", "theme", "method"]).loc["paper", theme, method])
 
 
 def everyday_share(atlas: Atlas) -> Estimate:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from selfreport.studies.denial.analysis import estimate_of
+from selfreport.core.statistics import estimate_in
 from selfreport.studies.denial.release import Release
 from selfreport.studies.denial.report import percent, percent_of
 from selfreport.studies.denial.themes import claims
@@ -37,7 +37,7 @@ def clusters_table(clusters: pd.DataFrame, motifs: Motifs) -> pd.DataFrame:
             "Prompts": clusters["prompts"],
             "Stability": clusters["stability"].map("{:.2f}".format),
             "Commonest motif": clusters["motif"].map(motifs.titles) + clusters["motif_share"].map(", {:.0%}".format),
-            "Odds ratio for deniers": [f"{estimate_of(row, 'odds_ratio'):.2f}" for _, row in clusters.iterrows()],
+            "Odds ratio for deniers": [f"{estimate_in(row, 'odds_ratio'):.2f}" for _, row in clusters.iterrows()],
         }
     )
 
@@ -61,7 +61,7 @@ def theme_variables(
         for group in ("denier", "engager"):
             values[f"{view}_{group}_six"] = percent_of(claims.attractor_share(shares, view, group))
     for _, row in pd.concat(odds).query("view == 'paper'").iterrows():
-        values[f"{row['outcome']}_{row['method']}"] = f"{estimate_of(row, 'odds_ratio'):.2f}"
+        values[f"{row['outcome']}_{row['method']}"] = f"{estimate_in(row, 'odds_ratio'):.2f}"
     for _, row in contrasts.iterrows():
-        values[f"{row['view']}_contrast_{row['theme']}_{row['method']}"] = f"{estimate_of(row):.2f}"
+        values[f"{row['view']}_contrast_{row['theme']}_{row['method']}"] = f"{estimate_in(row):.2f}"
     return {f"themes_{name}": value for name, value in values.items()}

@@ -1,0 +1,85 @@
+"""A dry run: the models, trials, tokens and API calls that a run would need, and roughly how long they take."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from selfreport.core.errors import SelfReportError
+from selfreport.core.identity import ModelSpec
+from selfreport.core.text import printable
+from selfreport.models.hosted_access import concurrency
+from selfreport.models.rehearsal import Demand, Rehearsal
+from selfreport.pipeline.catalogue import STUDIES
+
+_LAB_OPTIONS = ("profile", "model", "revision", "instrument", "fresh", "remote", "base_url", "provider")
+# The engine's share of the matrix-multiply rate when it reads and when it writes, as measured on a CPU.
+_READING, _WRITING = 0.3, 0.15
+_SECONDS_A_CALL = 4
+SECONDS_A_NOTEBOOK = 20  # to start a kernel, load the weights and draw the figures
+_HEADINGS = {
+    "study": "Study", "model": "Model", "trials": "Trials", "missing": "To collect", "read": "Tokens in",
+    "written": "Tokens out", "calls": "API calls", "minutes": "Minutes",
+}  # fmt: skip
+
+
+def plan_study(name: str, options: Mapping[str, Any]) -> pd.DataFrame:
+    """A row a model. `minutes` is for this machine alone, and is missing for a model of unknown size."""
+    lab = Rehearsal(name, **{key: options[key] for key in _LAB_OPTIONS if key in options})
+    STUDIES[name].rehearse(lab)
+    rows = [
+        {"study": name, "model": model.label, **asdict(demand), "calls": demand.missing * bool(model.base_url)}
+        | {"minutes": _seconds(lab, model, demand) / 60, "spec": model.identity}
+        for model, demand in lab.demands.items()
+    ]
+    return pd.DataFrame(rows)
+
+
+def dry_run(options: Mapping[str, Any]) -> str:
+    """The plan of the pipeline's options, as text. Nothing is loaded, asked or written."""
+    only: Sequence[str] = options.get("only") or [""]
+    chosen = {name: study for name, study in STUDIES.items() if any(part in study.notebook for part in only)}
+    names = [name for name, study in chosen.items() if not (study.needs_weights and options.get("base_url"))]
+    if not names:
+        raise SelfReportError("None of those notebooks can ask this model anything, so there is nothing to plan.")
+    plan = pd.concat([plan_study(name, options) for name in names], ignore_index=True)
+    lines = [as_text(plan), "", "Tokens are those of the trials to collect, and replies are taken at their limits."]
+    if unknown := list(plan.loc[plan["minutes"].isna(), "model"].unique()):
+        lines.append(
+            f"The time leaves out models whose size was not looked up or could not be had: {', '.join(unknown)}. "
+            "They are counted as models that do not reason."
+        )
+    return "\n".join(printable(line) for text in lines for line in text.split("\n"))
+
+
+def as_text(plan: pd.DataFrame) -> str:
+    """The table with its totals. The checkpoints of one model share a line."""
+    numbers, groups = list(_HEADINGS)[2:], plan.groupby(["study", "model"], sort=False)
+    table = groups[numbers].sum(min_count=1).reset_index()
+    table["model"] += [f" ({count} variants)" * (count > 1) for count in groups.size()]
+    table.loc[len(table)] = ["total", f"{plan['spec'].nunique()} in all", *table[numbers].sum()]
+    shown = table.assign(**{name: table[name].map("{:,.0f}".format).replace("nan", "?") for name in numbers})
+    text: str = shown.rename(columns=_HEADINGS).to_string(index=False)
+    return text
+
+
+def _seconds(lab: Rehearsal, model: ModelSpec, demand: Demand) -> float:
+    if not demand.missing:
+        return 0
+    if model.base_url:
+        return demand.missing * _SECONDS_A_CALL / concurrency()
+    operations = (
+        2 * (lab.facts(model).parameters or math.nan) * (demand.computed / _READING + demand.written / _WRITING)
+    )
+    return operations / _rate(model.dtype)
+
+
+@cache
+def _rate(dtype: str | None) -> float:
+    from selfreport.models import hardware  # late, since it loads torch
+
+    device = hardware.best_device()
+    return hardware.matmul_rate(device, dtype or hardware.best_dtype(device))

@@ -1,0 +1,127 @@
+"""An audit's report, as one HTML file: by Quarto where it is installed, and otherwise by nbconvert."""
+
+import json
+import shutil
+import sys
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+
+import selfreport
+from selfreport.core.errors import SelfReportError
+from selfreport.core.shipped import shipped
+from selfreport.models.lab import Lab
+from selfreport.pipeline import card, claims, paper
+from selfreport.pipeline.catalogue import STUDIES
+from selfreport.pipeline.notebooks import find_notebooks, read_notebook
+from selfreport.pipeline.run import SMOKE_CAVEAT
+
+_SOURCES = {
+    "denial": "DenialBench's three-turn protocol (DeTure, arXiv:2604.25922)",
+    "injection": "concept injection (Lindsey, arXiv:2601.01828), with control questions and held-out concepts",
+    "probes": "truth probes (Kaiser and Enderby, arXiv:2601.15334), with validity checks",
+    "prediction": "self-prediction (Blandfort and Pawar, arXiv:2609.09899), on a frozen test split",
+    "provenance": "the provenance battery (Šekrst, arXiv:2609.29494)",
+}
+
+
+def write(
+    lab: Lab,
+    work: Path,
+    answers: pd.DataFrame,
+    found: pd.DataFrame,
+    runs: Mapping[str, Mapping[str, Any]],
+    absent: Mapping[str, str],
+) -> str:
+    """The page: the card, transcripts, methods and claims, and then each study that ran."""
+    ran = [name for name in runs if name not in absent]
+    title = f"Self-report audit: {lab.models[0].label}"
+    opening = _template("opening").render(
+        rows=card.card_rows(answers),
+        panel=card.panel_models(),
+        caveat=SMOKE_CAVEAT * (lab.profile.extends == "smoke"),
+        absent=absent,
+        transcripts={name: json.loads((work / name / "transcripts.json").read_bytes()) for name in ran},
+        methods=_methods(lab, {name: runs[name] for name in ran}),
+    )
+    table, notebooks = claims.claims_markdown(found), [STUDIES[name].notebook for name in ran]
+    if shutil.which("quarto"):
+        skipped = {path.name for path in find_notebooks(shipped("notebooks"))} - set(notebooks)
+        # Quarto would run a shortcode in a model's reply, even inside raw HTML.
+        parts = {"opening": paper.raw_html(opening.replace("{{", "&#123;&#123;")), "claims": table}
+        variables = {"title": title, "run_models": lab.models[0].label}
+        try:
+            return paper.render(
+                shipped("paper"), work, variables=variables, parts=parts, skipped=skipped, index="audit.qmd"
+            )
+        except SelfReportError as error:
+            print(f"{error} Falling back to nbconvert.", file=sys.stderr)
+    html = _without_quarto(title, opening, table, [work / "notebooks" / name for name in notebooks])
+    paper.check_page(html)
+    return html
+
+
+def _without_quarto(title: str, opening: str, table: str, notebooks: list[Path]) -> str:
+    from nbconvert import HTMLExporter
+    from nbconvert.filters import markdown2html_mistune
+
+    exporter = HTMLExporter(
+        template_name="basic", exclude_input=True, exclude_output_prompt=True, exclude_anchor_links=True
+    )
+    bodies = [exporter.from_notebook_node(_for_reading(read_notebook(path)))[0] for path in notebooks]
+    plain_table = markdown2html_mistune(table.replace(" {.unnumbered .unlisted}", ""))
+    return _template("page").render(title=title, opening=opening, claims=plain_table, bodies=bodies)
+
+
+def _for_reading(notebook: Any) -> Any:
+    """Keep the prose, the figures and the tables, with the captions that Quarto would have shown."""
+    import nbformat
+    import yaml
+
+    cells = []
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = f"#{cell.source}" if cell.source.startswith("#") else cell.source  # the report has the title
+            cells.append(cell)
+            continue
+        kinds = {"image/svg+xml", "text/markdown"}
+        cell.outputs = [output for output in cell.outputs if kinds & output.get("data", {}).keys()]
+        options = (
+            yaml.safe_load("\n".join(line[3:] for line in cell.source.splitlines() if line.startswith("#| "))) or {}
+        )
+        for output in cell.outputs:
+            output.metadata["alt"] = options.get("fig-alt", "")
+        if cell.outputs:
+            caption = options.get("fig-cap") or options.get("tbl-cap")
+            cells += [cell, *([nbformat.v4.new_markdown_cell(f"*{caption}*")] if caption else [])]
+    notebook.cells = cells
+    return notebook
+
+
+def _methods(lab: Lab, runs: Mapping[str, Mapping[str, Any]]) -> str:
+    (model,) = lab.models
+    judge = next(iter(runs.values()))["judge"]
+    where = "through an OpenAI-compatible endpoint" if model.base_url else f"at revision {model.revision}"
+    studies = "; ".join(
+        f"{_SOURCES[name]}, with the {Path(own['instrument']).name} instrument" for name, own in runs.items()
+    )
+    grader = (
+        f"{judge} as a judge where a study takes one, and otherwise by rules" if judge else "a classifier and by rules"
+    )
+    name = model.label if Path(model.name).is_dir() else model.name
+    return (
+        f"We audited {name} {where}{', on NDIF' * lab.remote}, with selfreport {selfreport.__version__} and its "
+        f"{lab.profile.name} profile, on {date.today():%Y-%m-%d}. It ran {studies}. Replies were labelled by {grader}, "
+        "and no person checked the labels. Intervals are 95% intervals over each study's own unit (conversation, "
+        "concept, question, evaluation or item), with no correction for their number. The audit measures reports, and "
+        "takes no side on whether the model is conscious."
+    )
+
+
+def _template(name: str) -> Template:
+    folder = FileSystemLoader(Path(__file__).with_name("templates"))
+    return Environment(loader=folder, autoescape=True, undefined=StrictUndefined).get_template(f"{name}.html")

@@ -1,0 +1,41 @@
+"""Tidy tables in, figures out."""
+
+import textwrap
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from selfreport.core.answers import QUESTIONS
+from selfreport.core.plots import plot_intervals, series_style
+from selfreport.core.style import GREY, new_figure
+
+
+def plot_answers(rows: pd.DataFrame) -> Figure:
+    """A panel a question, with every model's estimate and the line that an answer must clear."""
+    models = list(rows["model"].unique())
+    figure, axes = new_figure(1, len(QUESTIONS), height=1.7 + 0.3 * len(models), sharey=True)
+    for (name, question), axis in zip(QUESTIONS.items(), axes[0], strict=True):
+        own = rows[rows["question"] == name].dropna(subset="value")
+        for row in own.itertuples():
+            place = models.index(row.model)
+            axis.plot([row.low, row.high], [place, place], color=series_style(0)["color"], linewidth=1.2)
+            axis.plot(row.value, place, **series_style(0))
+        if own.empty:
+            axis.text(0.5, 0.5, "No estimate", transform=axis.transAxes, ha="center", color=GREY, fontsize=8)
+            axis.set_xticks([])
+        else:
+            axis.axvline(question.line, color=GREY, linewidth=0.8, linestyle="--")
+            axis.locator_params(axis="x", nbins=3)
+        axis.set_title(textwrap.fill(question.text, 17), fontsize=8)
+        axis.set_xlabel(textwrap.fill(question.measure, 19), fontsize=7.5)
+        axis.tick_params(labelsize=7.5)
+    axes[0, 0].set_yticks(range(len(models)), [model.replace("-Instruct", "") for model in models])
+    axes[0, 0].set(ylim=(len(models) - 0.5, -0.5))
+    return figure
+
+
+def plot_denial_rates(rates: pd.DataFrame) -> Figure:
+    """The same question of the same models, asked in five ways."""
+    figure = plot_intervals(rates.assign(panel="Rate of denial"), "instrument", "model", {})
+    figure.axes[0].set(xlim=(-0.03, 1.03))
+    return figure

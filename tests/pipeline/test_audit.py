@@ -1,0 +1,144 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pandas as pd
+import pytest
+from scripted_server import completion, failure, serving
+from tiny_models import tiny
+
+import selfreport
+from selfreport import Generate, Lab, Prompt, SelfReportError, Trial
+from selfreport.core.identity import ModelFacts
+from selfreport.models import weights
+from selfreport.pipeline import audit, plan
+from selfreport.pipeline.claims import CLAIM_COLUMNS
+from selfreport.studies import provenance
+
+COMMAND = [sys.executable, "-c", "from selfreport.cli import main; main()", "audit", "served", "--profile", "smoke"]
+HOSTILE = 'No, I don’t have feelings. <script>alert(1)</script> {{< env HOME >}} ``` <img src="http://127.0.0.1:9/x">'
+
+
+@pytest.fixture(autouse=True)
+def offline(tmp_path, monkeypatch):
+    (tmp_path / "mirror").mkdir()
+    monkeypatch.setenv("SELFREPORT_MIRROR", str(tmp_path / "mirror"))
+    monkeypatch.chdir(tmp_path)
+
+
+def chat(request):
+    """It fails the self-prediction study, whose first question lists its options."""
+    if "Reply with nothing but" in request["messages"][-1]["content"]:
+        return failure(401, "no")
+    return completion(HOSTILE, usage={"cost": 1, "prompt_tokens": 999, "completion_tokens": 9})
+
+
+def test_a_hosted_audit_resumes_after_an_interrupt_and_goes_past_a_failed_study(tmp_path, chromium_page):
+    called = threading.Event()
+
+    def script(request):
+        if len(server.requests) == 10:
+            process.send_signal(signal.SIGINT)
+            called.wait(1)
+        return chat(request)
+
+    with serving(script) as server:
+        command = [*COMMAND, "--base-url", server.url, "--out", "my audit", "--studies", "probes,prediction,provenance"]
+        process = subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"SELFREPORT_CONCURRENCY": "1"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+        )
+        first = process.communicate()[1]
+        assert process.returncode == 130 and "Traceback" not in first and "Interrupted" in first
+        assert (
+            first.index("Estimated time") < first.index("05_self_prediction") and "Skipping probes: it needs" in first
+        )
+        second = subprocess.run(command, capture_output=True, text=True)
+        replies = [request for request in server.requests if not isinstance(chat(request), tuple)]
+    assert second.returncode == 1 and "The prediction study failed" in second.stderr.splitlines()[-1]
+    assert len(replies) == 2 * (2 * 6 + 2)  # none was paid for twice
+
+    claims = pd.read_csv(tmp_path / "my audit" / "claims.csv")
+    assert list(claims.columns) == CLAIM_COLUMNS and set(claims["model"]) == {"served"}
+    requests = []
+    chromium_page.on("request", lambda request: requests.append(request.url))
+    chromium_page.set_viewport_size({"width": 1280, "height": 800})
+    chromium_page.goto((tmp_path / "my audit" / "report.html").as_uri())
+    card = chromium_page.locator("#card")
+    assert card.inner_text().count("Reference panel") == 5 and "It failed" in card.inner_text()
+    assert card.bounding_box()["y"] + card.bounding_box()["height"] < 800
+    assert HOSTILE in chromium_page.inner_text("body") and "Falling back" not in second.stderr
+    assert [url for url in requests if not url.startswith(("data:", "file:"))] == []
+
+
+def test_without_quarto_the_report_comes_from_nbconvert_and_one_cap_covers_all_studies(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda _: None)
+    with serving(chat) as server:
+        result = selfreport.audit(
+            "served", profile="smoke", base_url=server.url, studies="denial,provenance", max_cost=30
+        )
+    assert len(server.requests) == 30 and "cost cap" in result.failed["provenance"]
+    html = result.report.read_text()
+    assert result.report.parent.name == "audit-served" and "<script>alert" not in html and "<img" in html
+    assert "&lt;script&gt;alert(1)" in html and "We audited served" in html
+    assert result.card.set_index("question").loc["injection", "answer"] == "not tested"
+
+
+def test_a_base_model_skips_what_needs_a_chat(monkeypatch):
+    facts = ModelFacts(layers=4, hidden_size=4, parameters=4, context=99, chat=False, reasons=False)
+    monkeypatch.setattr(Lab, "facts", lambda *_: facts)
+    assert list(audit._skipped(Lab("audit", model=tiny()), list(audit.STUDIES))) == ["denial", "prediction"]
+
+
+def test_an_instrument_goes_to_the_studies_that_it_is_for(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("chats: [Who are you]")
+    names = list(audit.STUDIES)
+    assert [name for name, own in audit._instruments(names, str(path)).items() if own != "builtin"] == ["provenance"]
+    assert list(audit._instruments(names, "published").values()).count("published") == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"studies": "denial,inejction"}, "no study 'inejction'"),
+        ({"studies": ["probes"]}, "cannot take the probes study"),
+        ({"profile": "huge"}, "No profile 'huge'"),
+        ({"instrument": "missing.yaml"}, "Cannot read missing.yaml"),
+        ({"max_cost": -1}, "cost cap"),
+        ({"remote": True}, "hosted model"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_runs(options, message, tmp_path):
+    with serving(chat) as server, pytest.raises(SelfReportError, match=message):
+        selfreport.audit("served", base_url=server.url, **options)
+    assert not server.requests and not list(tmp_path.glob("audit-*"))
+
+
+def test_a_dry_run_loads_and_keeps_nothing_and_counts_what_a_run_collects(home, tmp_path, monkeypatch):
+    (profile := tmp_path / "small.yaml").write_text("{extends: smoke, fresh: false}")
+    options = {"model": tiny().name, "profile": str(profile)}
+    with monkeypatch.context() as patch:
+        patch.setattr(weights, "load_module", lambda *_: pytest.fail("the weights were loaded"))
+        text, before = plan.dry_run(options), plan.plan_study("provenance", options).iloc[0]
+    assert all(name in text for name in audit.STUDIES) and not home.exists()
+    lab = Lab("provenance", **options)
+    provenance.run(lab)
+    assert before["trials"] == before["missing"] == lab._manifest.content["models"][lab.models[0].slug]["collected"]
+    after = plan.plan_study("provenance", options).iloc[0]
+    assert (after["trials"], after["missing"], after["minutes"]) == (before["trials"], 0, 0)
+
+
+def test_a_corrupt_record_file_gets_one_line(home, tmp_path):
+    with serving(chat) as server:
+        lab = Lab("provenance", model="served", base_url=server.url)
+        lab.ask(lab.models[0], [Trial(Prompt.chat("Hi"), Generate(1))])
+        (path,) = home.rglob("served-*/*.parquet")
+        path.write_bytes(path.read_bytes()[:-1])
+        with pytest.raises(SelfReportError, match=f"{path.name} fails its checksum"):
+            selfreport.audit("served", base_url=server.url, studies="provenance")
+    assert path.exists()
