@@ -27,8 +27,10 @@ format:
     tbl-cap-location: top
     filters: [scroll.lua]
   typst:
+    citeproc: true
     papersize: a4
     margin: {x: 2.2cm, y: 2.4cm}
     fontsize: 10pt
     number-sections: true
     include-in-header: print.typ
+    filters: [print.lua]

@@ -68,5 +68,5 @@ def weights(truth: Labels, negated: Labels) -> Array:
 
 
 def _regression(features: Array, labels: Labels, weight: Array) -> Pipeline:
-    pipeline = make_pipeline(StandardScaler(), LogisticRegression(C=1.0, max_iter=1000))
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     return pipeline.fit(features, labels, logisticregression__sample_weight=weight)
