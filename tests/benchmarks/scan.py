@@ -31,9 +31,10 @@ def best_time(command):
     seconds = []
     for _ in range(REPEATS):
         start = time.perf_counter()
-        output = subprocess.run(command, capture_output=True, check=True).stdout
+        done = subprocess.run(command, capture_output=True)
         seconds.append(time.perf_counter() - start)
-    return min(seconds), output
+        assert not done.stderr, done.stderr  # ripgrep's status is 1 when it finds nothing
+    return min(seconds), done.stdout
 
 
 def peak_gb(command):
@@ -71,7 +72,7 @@ def rows():
                     "seconds": seconds,
                     "ripgrep_seconds": baseline,
                     "matches": sum(each["count"] for each in result["phrases"]),
-                    "ripgrep_matches": int(counted),
+                    "ripgrep_matches": int(counted or 0),
                     "peak_gb": peak_gb([*ours, whole]),
                     "peak_gb_at_a_tenth": peak_gb([*ours, tenth]),
                     "hardware": f"{processor()}; {os.cpu_count()} cores",

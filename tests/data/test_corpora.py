@@ -5,16 +5,20 @@ import random
 import re
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import gammaincinv
 from scripted_server import in_turn, serving
 
 from selfreport import SelfReportError
-from selfreport.data.corpora import infinigram, pieces, sources
+from selfreport.data.corpora import infinigram, pieces, sources, tally
 from selfreport.data.corpora.rates import per_billion
 from selfreport.data.corpora.scan import scan
 
@@ -25,6 +29,10 @@ LINES = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in DOCUMENT
 
 def zstd(content):
     return pa.compress(content, "zstd", asbytes=True)
+
+
+def every_letter_escaped(text):
+    return '"' + "".join(f"\\u{ord(character):04X}" for character in text) + '"'
 
 
 def scanned(tmp_path, content, name="corpus.jsonl", phrases=(PHRASE,)):
@@ -165,6 +173,20 @@ def test_limits(tmp_path, monkeypatch):
 def test_poisson_intervals_are_exact():
     assert per_billion(0, 1e9) == pytest.approx({"per_billion": 0, "low": 0, "high": 3.6889}, abs=1e-4)
     assert per_billion(10, 2e9) == pytest.approx({"per_billion": 5, "low": 2.3977, "high": 9.1952}, abs=1e-4)
+    for count in (1, 2, 37, 1737, 10**7):
+        ends = gammaincinv([count, count + 1], [0.025, 0.975])
+        assert [per_billion(count, 1e9)[end] for end in ("low", "high")] == pytest.approx(ends, rel=1e-8)
+
+
+@given(
+    st.lists(st.sampled_from(["I", "DON’T", "don't", "feel", "Café", "Cafe\u0301", "é", "人"]), min_size=1, max_size=3),
+    st.lists(st.sampled_from([" ", "  ", "\n", " \t", "\xa0", " \u2009"]), min_size=3, max_size=3),
+    st.sampled_from([json.dumps, partial(json.dumps, ensure_ascii=False), every_letter_escaped]),
+)
+def test_the_sieve_passes_every_line_with_a_match(words, gaps, write):
+    text = "".join(gap + word for gap, word in zip(gaps, words, strict=False))
+    found = tally.of_json_lines(f'"none"\n{write(text)}\n'.encode(), (" ".join(words).lower(),))
+    assert (found.documents, found.counts.total()) == (2, 1)
 
 
 def test_infinigram_sums_the_spellings_and_reports_errors(monkeypatch):

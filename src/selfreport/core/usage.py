@@ -27,10 +27,13 @@ class Usage:
     fits: set[str] = field(default_factory=set)
     samples: dict[ModelSpec, list[Trial]] = field(default_factory=dict)
 
-    def note(self, model: ModelSpec, trials: Iterable[Trial]) -> None:
-        """Add trials. The sample is those with the lowest digests: seeded, uniform, and the same in any order."""
+    def note(self, model: ModelSpec, trials: Iterable[Trial], keys: Iterable[str] | None = None) -> None:
+        """Add trials. The sample is those with the lowest digests: seeded, uniform, and the same in any order.
+
+        `keys` are the trials' keys, if they are already known.
+        """
         pool = {trial.digest: trial for trial in (*self.samples.get(model, ()), *trials)}
-        self.keys.setdefault(model, set()).update(map(model.key, pool.values()))
+        self.keys.setdefault(model, set()).update(map(model.key, pool.values()) if keys is None else keys)
         by_readout: dict[type, list[str]] = {}
         for name, trial in pool.items():
             by_readout.setdefault(type(trial.readout), []).append(name)

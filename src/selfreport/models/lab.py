@@ -207,7 +207,7 @@ class Lab:
             yield from self._collect(model, missing, title)
         elif dtypes:
             self._manifest.note_model(model.slug, dtype="+".join(sorted(dtypes)))
-        self._usage.note(model, light.values())
+        self._usage.note(model, light.values(), light)
         self._save_usage()
 
     def _collect(self, model: ModelSpec, trials: Mapping[str, Trial], title: str) -> Iterator[Record]:

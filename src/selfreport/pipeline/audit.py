@@ -154,7 +154,7 @@ def _plan(
     first = next(iter(runs.values()))
     where = "if it ran on this machine" if first["remote"] or first["scheduler"] else "give or take a factor of two"
     judged = " The judge's calls come on top." * bool(first["judge"])
-    _say(f"Estimated time: about {max(1, round(minutes))} minutes, {where}.{judged}")
+    _say(f"Estimated time: about {max(2, round(minutes))} minutes, {where}.{judged}")
     return table
 
 

@@ -11,7 +11,7 @@ from selfreport.core.shipped import read_result, reference_table
 from selfreport.core.statistics import Estimate, estimate_in
 
 WIDTH, ROW = 220, 8
-_EDGE = 8
+_EDGE = 12
 
 
 def read_card(tables: Path, model: str, absent: Mapping[str, str]) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from selfreport.pipeline.catalogue import STUDIES
 
 _LAB_OPTIONS = ("profile", "model", "revision", "instrument", "fresh", "remote", "base_url", "provider")
 # The engine's share of the matrix-multiply rate when it reads and when it writes, as measured on a CPU.
-_READING, _WRITING = 0.3, 0.15
+_READING, _WRITING = 0.5, 0.25
 _SECONDS_A_CALL = 4
 SECONDS_A_NOTEBOOK = 20  # to start a kernel, load the weights and draw the figures
 _HEADINGS = {

@@ -37,7 +37,13 @@ class Texts:
         """Add a document, or a piece of one."""
         kind = type(value)
         if kind is dict:
-            self._add_fields(value, role, side)
+            # Most of a chat corpus is messages of a speaker and a text, which this takes in a third of the time.
+            text = len(value) == 2 and (value.get("content") or value.get("value"))
+            speaker = type(text) is str and (value.get("role") or value.get("from"))
+            if type(speaker) is str and speaker in _SPEAKERS:
+                self.parts[_SPEAKERS[speaker], side].append(text)
+            else:
+                self._add_fields(value, role, side)
         elif kind is list or kind is tuple:
             for item in value:
                 self.add(item, role, side)

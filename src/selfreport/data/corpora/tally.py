@@ -1,5 +1,6 @@
 """Counting the phrases in one piece of a corpus. Each function here runs in a worker."""
 
+import io
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ import orjson
 
 from selfreport.data.corpora.layouts import Part, Texts
 from selfreport.data.corpora.matching import SEPARATOR, in_context, matcher
+from selfreport.data.corpora.sieve import sieve
 
 EXAMPLES = 3
 LISTED_LINES = 10
@@ -52,7 +54,7 @@ class Tally:
 
 
 def of_documents(documents: Iterable[Any], phrases: Phrases, tally: Tally | None = None) -> Tally:
-    """Documents that are already parsed."""
+    """Documents that are already parsed. With no phrases, only their size is counted."""
     tally, texts = tally or Tally(), Texts()
     for document in documents:
         try:
@@ -61,32 +63,35 @@ def of_documents(documents: Iterable[Any], phrases: Phrases, tally: Tally | None
         except RecursionError:
             tally.malformed += 1
     for part, pieces in texts.parts.items():
-        joined = SEPARATOR.join(pieces)
-        tally.characters[part] += len(joined) - len(pieces) + 1
-        tally.match(phrases, part, joined.encode(errors="replace"))
+        tally.characters[part] += sum(map(len, pieces))
+        if phrases:
+            tally.match(phrases, part, SEPARATOR.join(pieces).encode(errors="replace"))
     return tally
 
 
 def of_json_lines(chunk: bytes, phrases: Phrases) -> Tally:
     """Whole lines of JSON. One that does not parse, or that is a bare number, is counted as malformed."""
-    lines = chunk.split(b"\n")
-    tally = Tally(lines=len(lines) - 1)
+    lines = io.BytesIO(chunk).readlines()
+    tally, passing = Tally(lines=len(lines)), sieve(phrases).passing(chunk, lines)
+    candidates = []
 
-    def documents() -> Iterable[Any]:
+    def others() -> Iterable[Any]:
         for number, line in enumerate(lines, 1):
             try:
                 document = orjson.loads(line)
             except orjson.JSONDecodeError:
-                if not line.strip(b" \t\r\x1a\xef\xbb\xbf"):
+                if not line.strip(b" \t\r\n\x1a\xef\xbb\xbf"):
                     continue
                 document = _leniently(line)
-            if type(document) in (dict, list, str):
-                yield document
-            else:
+            if type(document) not in (dict, list, str):
                 tally.malformed += 1
                 tally.malformed_lines += [number] * (tally.malformed <= LISTED_LINES)
+            elif number in passing:
+                candidates.append(document)
+            else:
+                yield document
 
-    return of_documents(documents(), phrases, tally)
+    return of_documents(candidates, phrases, of_documents(others(), (), tally))
 
 
 def of_text(chunk: bytes, before: bytes, phrases: Phrases) -> Tally:
