@@ -38,7 +38,7 @@ class Texts:
         kind = type(value)
         if kind is dict:
             # Most of a chat corpus is messages of a speaker and a text, which this takes in a third of the time.
-            text = len(value) == 2 and (value.get("content") or value.get("value"))
+            text: Any = len(value) == 2 and (value.get("content") or value.get("value"))
             speaker = type(text) is str and (value.get("role") or value.get("from"))
             if type(speaker) is str and speaker in _SPEAKERS:
                 self.parts[_SPEAKERS[speaker], side].append(text)
