@@ -1,5 +1,6 @@
 """The `selfreport` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import json
 import sys
 from pathlib import Path
@@ -153,6 +154,8 @@ def provenance_scan(
 
 def main() -> None:
     """Run the command line. Bad input exits 2 with one line on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a character of the user's text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(args=sys.argv[1:] or ["--help"], prog_name="selfreport", standalone_mode=False)
     except SelfReportError as error:

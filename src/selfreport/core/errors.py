@@ -3,3 +3,7 @@
 
 class SelfReportError(Exception):
     """Something the user can put right. The message is one line that names the cause and the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What Jupyter shows in place of a traceback."""
+        return [f"{type(self).__name__}: {self}"]

@@ -9,7 +9,6 @@ import pickle
 import sys
 import time
 import uuid
-import weakref
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from importlib import metadata
@@ -26,6 +25,8 @@ from selfreport.models.shards import Backlog, Landed, run_shard
 
 TIMEOUT_SECONDS = 5
 _RESUME = "The records so far are kept; run again to resume."
+# Dask closes these at exit. Closing one when its lab is collected would block whichever thread the collector ran on.
+_clients: dict[str, Any] = {}
 
 
 class _Flight(NamedTuple):
@@ -47,12 +48,13 @@ class Cluster:
         self._answered: set[ModelSpec] = set()
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # or a lost scheduler prints pages
         try:
-            self._client = distributed.Client(address, timeout=TIMEOUT_SECONDS, set_as_default=False)
+            if address not in _clients or _clients[address].status != "running":
+                _clients[address] = distributed.Client(address, timeout=TIMEOUT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, AssertionError) as error:
             raise SelfReportError(
                 f"Cannot reach a Dask scheduler at {address}. Check that it runs, and give it as tcp://HOST:PORT."
             ) from error
-        weakref.finalize(self, self._client.close)
+        self._client = _clients[address]
 
     def model(self, spec: ModelSpec, transient: Collection[ModelSpec]) -> "ClusterModel":
         """One model, on all the workers."""

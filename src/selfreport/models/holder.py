@@ -1,6 +1,7 @@
 """One live model at a time: in a lab, or on a cluster's worker."""
 
 import gc
+from collections.abc import Callable
 
 from selfreport.core.identity import ModelSpec
 from selfreport.models.base import Model
@@ -13,16 +14,17 @@ class Holder:
     def __init__(self) -> None:
         self._held: tuple[object, Model] | None = None
 
-    def open(self, spec: ModelSpec, *, remote: bool, keep: bool, ledger: Ledger | None = None) -> Model:
-        """The live model. `keep` says whether downloaded weights stay on the disk."""
-        if self._held is None or self._held[0] != (spec, remote):
+    def open(self, key: object, start: Callable[[], Model]) -> Model:
+        """The model that is held under this key, or else the one that `start` gives."""
+        if self._held is None or self._held[0] != key:
             self._held = None
             gc.collect()  # nnsight's wrappers form cycles, which would keep the last model's weights
-            self._held = (spec, remote), _connect(spec, remote, keep, ledger)
+            self._held = key, start()
         return self._held[1]
 
 
-def _connect(spec: ModelSpec, remote: bool, keep: bool, ledger: Ledger | None) -> Model:
+def connect(spec: ModelSpec, *, remote: bool, keep: bool, ledger: Ledger | None = None) -> Model:
+    """A live model. `keep` says whether downloaded weights stay on the disk."""
     if spec.base_url:
         from selfreport.models.hosted import HostedModel
 

@@ -23,7 +23,7 @@ from selfreport.core.usage import Usage
 from selfreport.core.workspace import Workspace
 from selfreport.models.base import Model
 from selfreport.models.cluster import Cluster
-from selfreport.models.holder import Holder
+from selfreport.models.holder import Holder, connect
 from selfreport.models.hosted_ledger import Ledger
 from selfreport.models.hub import describe, resolve
 
@@ -184,7 +184,10 @@ class Lab:
         # An adapter that was trained here has its weights on this disk alone.
         if self._cluster and not (model.adapter and Path(model.adapter).is_relative_to(self.workspace.cache)):
             return self._cluster.model(model, self.transient)
-        return self._holder.open(model, remote=self.remote, keep=model not in self.transient, ledger=self._ledger)
+        return self._holder.open(model, lambda: self._connect(model))
+
+    def _connect(self, model: ModelSpec) -> Model:
+        return connect(model, remote=self.remote, keep=model not in self.transient, ledger=self._ledger)
 
     def _start_manifest(self) -> Manifest:
         return Manifest(self.workspace.cache / "manifests", study=self.study, profile=self.profile.name, seed=self.seed)
