@@ -3,6 +3,7 @@
 import ast
 import re
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -39,6 +40,10 @@ class _OwnKernel(AsyncKernelManager):  # type: ignore[misc]
     def _without_installed_kernels(self) -> Any:
         _OwnKernel.latest = self
         return KernelSpecManager(kernel_dirs=[])
+
+    async def start_kernel(self, **options: Any) -> None:
+        """What a cell prints arrives as messages. The process itself only logs races in its own shutdown."""
+        await super().start_kernel(**options | {"stderr": subprocess.DEVNULL})
 
     @classmethod
     def send(cls, number: int) -> None:
