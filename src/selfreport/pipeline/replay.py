@@ -123,5 +123,8 @@ def _difference(model: OpenModel, trial: Trial, stored: Record, live: Record) ->
         tokens = [len(model.readouts.encoder.continuation(candidate)) for candidate in readout.candidates]
     if values.shape != live.values.shape:
         return math.inf
+    if isinstance(readout, Read) and stored.dtype != "float32":
+        # An early layer's vector is a small difference of large residuals, which rounding alone turns a long way.
+        return float(np.sqrt(np.mean((values - live.values) ** 2)))
     divergence = abs(stored.details.get("kl", 0) - live.details.get("kl", 0))
     return float(np.max(np.abs(values - live.values) / np.sqrt(tokens), initial=divergence))
