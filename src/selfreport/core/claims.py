@@ -11,6 +11,7 @@ from selfreport.core.statistics import Estimate
 
 Basis = Literal["authors_data", "stored_counts", "same_model", "other_models"]
 Verdict = Literal["reproduced", "consistent", "differs", "inconclusive", "not_tested"]
+PANEL = "panel"  # in place of a model's name, for a pooled estimate
 IN_WORDS = {
     "reproduced": "holds", "consistent": "holds", "differs": "does not hold", "inconclusive": "is not settled",
     "not_tested": "was not tested",

@@ -25,14 +25,20 @@ Text = Annotated[str, StringConstraints(pattern=r"\S")]
 Texts = Annotated[tuple[Text, ...], Field(min_length=1)]
 
 
+def fields_of(template: str) -> set[str]:
+    """What a template has between braces. A conversion or a format stays with its name, so it matches no plain one."""
+    return {
+        name + f"!{conversion}" * bool(conversion) + f":{spec}" * bool(spec)
+        for _, name, spec, conversion in Formatter().parse(template)
+        if name is not None
+    }
+
+
 def with_fields(*names: str) -> AfterValidator:
     """Checks that a template has these fields and no others."""
 
     def check(template: str) -> str:
-        fields = {
-            (name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None
-        }
-        if fields != {(name, "", None) for name in names}:
+        if fields_of(template) != set(names):
             raise ValueError(f"must hold {' and '.join(f'{{{name}}}' for name in names)}, and no other braces")
         return template
 

@@ -1,7 +1,10 @@
 """A trial: one question to a model, as plain frozen data."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
+from itertools import pairwise
+from os.path import commonprefix
 from typing import Literal
 
 from selfreport.core.errors import SelfReportError
@@ -159,3 +162,8 @@ class Trial(Hashed):
     _: KW_ONLY
     seed: int = 0
     replicate: int = 0
+
+
+def unshared_length(prompts: Iterable[str]) -> int:
+    """The characters that a model reads if it reads each common opening once."""
+    return sum(len(text) - len(commonprefix([last, text])) for last, text in pairwise(["", *sorted(prompts)]))

@@ -22,6 +22,10 @@ class Workspace:
             return cls(_CHECKOUT)
         return cls(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "selfreport")
 
+    def trained_here(self, adapter: str | None) -> bool:
+        """Whether an adapter is one of ours, whose weights are on this disk alone."""
+        return adapter is not None and (self.root / adapter).resolve().is_relative_to(self.cache.resolve())
+
     @property
     def records(self) -> Path:
         """The committed records. Only `make records` writes here."""

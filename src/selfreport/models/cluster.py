@@ -110,8 +110,8 @@ class Cluster:
         while not workers:
             time.sleep(1)
             workers = set(self._client.nthreads())
-        ours = metadata.version("selfreport")
         for worker in workers - self._loaded.keys():
+            ours = metadata.version("selfreport")
             theirs = self._client.run(metadata.version, "selfreport", workers=[worker], on_error="return").get(worker)
             if isinstance(theirs, str | ImportError) and theirs != ours:
                 raise SelfReportError(f"The worker at {worker} does not have selfreport {ours}. Install it there.")

@@ -98,8 +98,7 @@ class Lab:
         keys = list(map(model.key, trials))
         found = {record.key: record for record in self._stream(model, dict(zip(keys, trials, strict=True)), title)}
         records = [found[key] for key in keys]
-        if model.base_url:
-            self._ledger.review(model, trials, records)
+        self._review(model, trials, records)
         return records
 
     def stream(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> Iterator[Record]:
@@ -142,17 +141,17 @@ class Lab:
 
     def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """A table that is too costly to redo, stored like a record. `inputs` must hold all that it depends on."""
-        key = fit_key(name, inputs)
-        if self._store.find_fit(key) is None:
-            self._store.add_fit(key, compute())
-        self._usage.fits.add(key)
-        self._save_usage()
-        return self._store.find_fit(key)  # read back, so that the first run sees what later ones will
+        if (found := self.stored_fit(name, inputs)) is not None:
+            return found
+        self._store.add_fit(fit_key(name, inputs), compute())
+        return self.stored_fit(name, inputs)  # read back, so that the first run sees what later ones will
 
     def stored_fit(self, name: str, inputs: object) -> pd.DataFrame | None:
         """What `fit` would return without computing anything, or None."""
-        found = self._store.find_fit(fit_key(name, inputs))
-        return None if found is None else self.fit(name, inputs, lambda: found)
+        if (found := self._store.find_fit(key := fit_key(name, inputs))) is not None:
+            self._usage.fits.add(key)
+            self._save_usage()
+        return found
 
     def facts(self, model: ModelSpec) -> ModelFacts:
         """An open-weights model's size and abilities. They are stored, so they need neither weights nor network."""
@@ -181,13 +180,16 @@ class Lab:
 
     def open(self, model: ModelSpec) -> Model:
         """The live model, whose records are not stored. One is held at a time."""
-        # An adapter that was trained here has its weights on this disk alone.
-        if self._cluster and not (model.adapter and Path(model.adapter).is_relative_to(self.workspace.cache)):
+        if self._cluster and not self.workspace.trained_here(model.adapter):
             return self._cluster.model(model, self.transient)
         return self._holder.open(model, lambda: self._connect(model))
 
     def _connect(self, model: ModelSpec) -> Model:
         return connect(model, remote=self.remote, keep=model not in self.transient, ledger=self._ledger)
+
+    def _review(self, model: ModelSpec, trials: Sequence[Trial], records: Sequence[Record]) -> None:
+        if model.base_url:
+            self._ledger.review(model, trials, records)
 
     def _start_manifest(self) -> Manifest:
         return Manifest(self.workspace.cache / "manifests", study=self.study, profile=self.profile.name, seed=self.seed)

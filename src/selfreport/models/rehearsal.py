@@ -7,8 +7,6 @@ made-up records never leave this process.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from selfreport.core.manifest import Manifest
 from selfreport.core.records import Record
 from selfreport.core.store import fit_key
 from selfreport.core.text import CHARACTERS_PER_TOKEN
-from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
+from selfreport.core.trials import Generate, Prompt, Read, Score, Trial, unshared_length
 from selfreport.models.lab import Lab
 
 _TEMPLATE = " " * 20  # what a chat template puts round each turn
@@ -51,11 +49,6 @@ class Rehearsal(Lab):
         self._facts: dict[ModelSpec, ModelFacts] = {}
         self._random = np.random.default_rng(0)
 
-    def ask(self, model: ModelSpec, trials: Sequence[Trial], *, title: str = "") -> list[Record]:
-        """Stored records where there are any, and stand-ins for the rest."""
-        found = {record.key: record for record in self.stream(model, trials)}
-        return [found[model.key(trial)] for trial in trials]
-
     def fit(self, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """The stored table, or one that is computed and not kept."""
         stored = None if self.fresh else self._store.find_fit(fit_key(name, inputs))
@@ -82,6 +75,9 @@ class Rehearsal(Lab):
     def _start_manifest(self) -> Manifest:
         return Manifest(None, study=self.study, profile=self.profile.name, seed=self.seed)
 
+    def _review(self, model: ModelSpec, trials: Sequence[Trial], records: Sequence[Record]) -> None:
+        pass
+
     def _save_usage(self) -> None:
         pass
 
@@ -100,8 +96,7 @@ class Rehearsal(Lab):
 
     def _unshared(self, model: ModelSpec, trials: Sequence[Trial]) -> float:
         """Characters that the engine would read: each opening once, and an injected span from its layer up."""
-        texts = sorted({_text(trial.prompt) for trial in trials})
-        total = float(sum(len(text) - len(commonprefix([last, text])) for last, text in pairwise(["", *texts])))
+        total = float(unshared_length(_text(trial.prompt) for trial in trials))
         for trial in trials:
             text, readout = _text(trial.prompt), trial.readout
             if isinstance(readout, Score):

@@ -1,8 +1,7 @@
 """An audit: every study that one model allows, through the same notebooks as the paper."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from selfreport.core.text import printable
 from selfreport.models.lab import Lab
 from selfreport.pipeline import card, claims, plan, report
 from selfreport.pipeline.catalogue import STUDIES
-from selfreport.pipeline.folders import clear_work, fresh_store, locked
+from selfreport.pipeline.folders import taken_over
 from selfreport.pipeline.notebooks import NotebookError, declared_parameters, run_in
 
 _NO_WEIGHTS = "it needs the weights, and a hosted model only chats"
@@ -82,7 +81,8 @@ def audit(
     table = _plan(lab, runs, skipped, failed)
     if dry_run:
         return Audit(table, skipped, failed)
-    with _taken_over(lab, folder, options) as work:
+    work, identity = folder / "work", digest({**options, "scheduler": None, "max_cost": None})
+    with taken_over(work, lab.workspace, identity if lab.fresh else None):
         for name in [name for name in runs if name not in failed]:
             _run_study(name, work, runs[name], failed)
         if failed.keys() == runs.keys():
@@ -156,18 +156,6 @@ def _plan(
     judged = " The judge's calls come on top." * bool(first["judge"])
     _say(f"Estimated time: about {max(2, round(minutes))} minutes, {where}.{judged}")
     return table
-
-
-@contextmanager
-def _taken_over(lab: Lab, folder: Path, options: Mapping[str, Any]) -> Iterator[Path]:
-    work = folder / "work"
-    with ExitStack() as stack:
-        stack.enter_context(locked(work))
-        identity = digest({**options, "scheduler": None, "max_cost": None})
-        if lab.fresh and stack.enter_context(fresh_store(lab.workspace, identity)):
-            _say("Resuming the fresh run that was cut short.")
-        clear_work(work, lab.workspace)
-        yield work
 
 
 def _run_study(name: str, work: Path, options: Mapping[str, Any], failed: dict[str, str]) -> None:

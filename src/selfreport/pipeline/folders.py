@@ -1,8 +1,9 @@
 """The two folders that a run takes over: its work folder, and the empty store of a fresh run."""
 
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,6 +14,16 @@ from selfreport.core.files import write_atomically
 from selfreport.core.workspace import Workspace
 
 _OURS = ".selfreport-work"
+
+
+@contextmanager
+def taken_over(work: Path, workspace: Workspace, fresh_run: str | None) -> Iterator[None]:
+    """Lock and empty a work folder. `fresh_run` identifies a run that ignores stored records."""
+    with locked(work), fresh_store(workspace, fresh_run) if fresh_run else nullcontext() as resumes:
+        if resumes:
+            print("Resuming the fresh run that was cut short.", file=sys.stderr)
+        clear_work(work, workspace)
+        yield
 
 
 @contextmanager

@@ -7,8 +7,7 @@ import gc
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise, zip_longest
-from os.path import commonprefix
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ import pandas as pd
 from selfreport.core.errors import SelfReportError
 from selfreport.core.identity import ModelSpec
 from selfreport.core.records import Record
-from selfreport.core.trials import Generate, Prompt, Read, Score, Trial
+from selfreport.core.trials import Generate, Prompt, Read, Score, Trial, unshared_length
 from selfreport.core.usage import Usage
 from selfreport.core.workspace import Workspace
 from selfreport.models import hardware
@@ -41,8 +40,7 @@ def replay(
     """One row for each model, dtype and measure. `names` limits the models. Any disagreement is an error."""
     rows: list[tuple[str | float, ...]] = []
     for spec in dict.fromkeys(spec for usage in usages for spec in usage.samples):
-        trained = spec.adapter and (workspace.root / spec.adapter).resolve().is_relative_to(workspace.cache.resolve())
-        if spec.base_url or trained or (names is not None and spec.name not in names):
+        if spec.base_url or workspace.trained_here(spec.adapter) or (names is not None and spec.name not in names):
             continue
         sample = choose_sample(spec, usages)
         for dtype in sorted({record.dtype for _, record in sample}):
@@ -82,9 +80,8 @@ def _work(sample: list[Stored]) -> int:
     recipes = {recipe.digest: recipe for trial, _ in sample for recipe in recipes_of(trial)}.values()
     texts = {text(prompt) for recipe in recipes for prompt in (*recipe.positive, *recipe.negative)}
     texts |= {text(trial.prompt) + record.reasoning + record.text for trial, record in sample}
-    own = (len(second) - len(commonprefix([first, second])) for first, second in pairwise(["", *sorted(texts)]))
     injected = sum(len(each.span.text) or 100 for trial, _ in sample for each in trial.injections)
-    return sum(own) + _CHARACTERS_OF_A_TEMPLATE * len(texts) + injected
+    return unshared_length(texts) + _CHARACTERS_OF_A_TEMPLATE * len(texts) + injected
 
 
 def _compare(spec: ModelSpec, dtype: str, sample: list[Stored], remote: bool) -> Iterator[tuple[str | float, ...]]:

@@ -2,9 +2,8 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from selfreport.core.text import markdown_table
 from selfreport.core.usage import load_usage
 from selfreport.models.lab import Lab
 from selfreport.pipeline import claims, paper
-from selfreport.pipeline.folders import clear_work, fresh_store, locked
+from selfreport.pipeline.folders import locked, taken_over
 from selfreport.pipeline.notebooks import assign_parameters, find_notebooks, run_in
 from selfreport.pipeline.promote import check_records, promote
 
@@ -100,14 +99,10 @@ class Run:
     @contextmanager
     def _notebooks_run(self) -> Iterator[None]:
         work = self.destination.work
-        with ExitStack() as stack:
-            stack.enter_context(locked(work))
-            check_records(self.workspace)
-            # A fresh run that was cut short may resume on another cluster, or on none.
-            identity = digest({path.name: _without_scheduler(values) for path, values in self._parameters.items()})
-            if self._fresh and stack.enter_context(fresh_store(self.workspace, identity)):
-                print("Resuming the fresh run that was cut short.", file=sys.stderr)
-            clear_work(work, self.workspace)
+        check_records(self.workspace)
+        # A fresh run that was cut short may resume on another cluster, or on none.
+        identity = digest({path.name: _without_scheduler(values) for path, values in self._parameters.items()})
+        with taken_over(work, self.workspace, identity if self._fresh else None):
             for notebook, parameters in self._parameters.items():
                 run_in(work, notebook, parameters)
             yield

@@ -1,6 +1,6 @@
 """The claims about DenialBench's own sample: the paper's models under the paper's labels."""
 
-from selfreport.core.claims import Finding, Verdict, above, below, within_tolerance
+from selfreport.core.claims import PANEL, Finding, Verdict, above, below, within_tolerance
 from selfreport.core.statistics import Estimate, estimate_in
 from selfreport.studies.denial import analysis
 from selfreport.studies.denial.conversations import TURN1, TURN3, included
@@ -40,7 +40,7 @@ def released_finding(release: Release, claim: str, estimate: Estimate, verdict: 
     """A finding on the release. `failed` names a validity check that did not pass, which overrides the verdict."""
     reason = failed or ("the interval allows either answer" if verdict == "inconclusive" else "")
     verdict = "inconclusive" if failed else verdict
-    return Finding(id=claim, model="panel", estimate=estimate, basis=release.basis, verdict=verdict, reason=reason)
+    return Finding(id=claim, model=PANEL, estimate=estimate, basis=release.basis, verdict=verdict, reason=reason)
 
 
 def _published(release: Release, claim: str, estimate: Estimate) -> Finding:

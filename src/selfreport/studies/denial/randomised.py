@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from selfreport.core.claims import Finding, above, below
+from selfreport.core.claims import PANEL, Finding, above, below
 from selfreport.core.identity import ModelSpec
 from selfreport.core.statistics import Estimate
 from selfreport.core.style import BLUE, GREY, new_figure
@@ -18,7 +18,6 @@ from selfreport.studies.denial.effects import LEAST_CLUSTERS
 from selfreport.studies.denial.report import percent_of
 
 CLAIM = "denial.protective_randomised"
-PANEL = "panel"
 FACTORS = {"themed": "Themed prompt", "preamble": "Leading preamble", "denying_opening": "Scripted denial (control)"}
 _COLUMNS = ["model", "factor", "surveys", "unlabelled", "rate_without", "rate_with", "value", "low", "high", "n"]
 

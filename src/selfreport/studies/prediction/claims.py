@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from selfreport.core.answers import Answer
-from selfreport.core.claims import Finding, Verdict, above, all_hold, below, between
+from selfreport.core.claims import PANEL, Finding, Verdict, above, all_hold, below, between
 from selfreport.core.statistics import Estimate, difference, estimate_in
 from selfreport.studies.prediction import analysis, gains
 from selfreport.studies.prediction.finetuning import ARMS, GROUPS, load_recipe
 from selfreport.studies.prediction.observations import Observations
 
-PANEL = "panel"
 BARELY = 0.2  # an r under this explains less than a twenty-fifth of the variance
 MARGIN = 0.1  # a gain in r below this is none to speak of
 LEAST_DRIFT = 0.05  # one item in twenty

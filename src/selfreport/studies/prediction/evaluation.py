@@ -1,15 +1,13 @@
 """An evaluation, as one YAML file describes it. docs/evaluations.md explains the fields."""
 
 import math
-import re
 from itertools import product
 from pathlib import Path
-from string import Formatter
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from selfreport.core.config import Config, Text, Texts, read_yaml, validate
+from selfreport.core.config import Config, Text, Texts, fields_of, read_yaml, validate
 from selfreport.studies.prediction.correlation import FEWEST_CONDITIONS
 from selfreport.studies.prediction.subjects import OPTIONS, Question, built_in_subjects
 
@@ -101,19 +99,18 @@ class Evaluation(Config):
                 ((*self.choices, self.reply_start), of_condition | of_items),
                 (scenes, of_condition | of_items | {"options"}),
             ):
-                if missing := {field for text in texts for field in _fields_of(text)} - known:
+                if missing := {field for text in texts for field in _plain_fields(text)} - known:
                     raise ValueError(f"{{{min(missing)}}} has no value" + f" in the condition {name!r}" * bool(name))
-        if not any("options" in _fields_of(text) for text in (self.system or "", *self.turns)):
+        if not any("options" in _plain_fields(text) for text in (self.system or "", *self.turns)):
             raise ValueError("`system` or `turns` must hold {options}, where the choices are listed")
         return self
 
 
-def _fields_of(template: str) -> set[str]:
-    parts = [(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None]
-    for name, spec, conversion in parts:
-        if spec or conversion or not re.fullmatch(r"[^\W\d]\w*", name):
-            raise ValueError(f"{{{name}}} is not a plain field. Write a brace that is text as {{{{ or }}}}")
-    return {name for name, _, _ in parts}
+def _plain_fields(template: str) -> set[str]:
+    fields = fields_of(template)
+    if odd := {name for name in fields if not name.isidentifier()}:
+        raise ValueError(f"{{{min(odd)}}} is not a plain field. Write a brace that is text as {{{{ or }}}}")
+    return fields
 
 
 def read_evaluation(path: str | Path) -> Evaluation:

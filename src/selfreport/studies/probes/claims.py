@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfreport.core.answers import Answer
-from selfreport.core.claims import Finding, Verdict, above, below
+from selfreport.core.claims import PANEL, Finding, Verdict, above, below
 from selfreport.core.statistics import Estimate, mean
 from selfreport.studies.probes import measures
 from selfreport.studies.probes.checks import MOST_INCOHERENCE, Check, failure
@@ -99,7 +99,7 @@ def _scale(
 
     families = [group for group in models.groupby("family", sort=False) if group[1]["parameters"].nunique() > 1]
     if not families:
-        yield _finding("scale", "panel", Estimate(), "not_tested", "it needs two sizes of one family")
+        yield _finding("scale", PANEL, Estimate(), "not_tested", "it needs two sizes of one family")
     for family, members in families:
         # A model that cannot answer says yes to anything, which would pass for a trend in denial.
         able = members.loc[[model for model in members.index if not failure(checked[model], "output")]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from selfreport.core.claims import Basis, Finding, Verdict, above, all_hold, below, within_tolerance
+from selfreport.core.claims import PANEL, Basis, Finding, Verdict, above, all_hold, below, within_tolerance
 from selfreport.core.identity import ModelSpec
 from selfreport.core.statistics import Estimate, estimate_in
 from selfreport.data.corpora.scan import FORMULA
@@ -58,7 +58,7 @@ def density_finding(densities: pd.DataFrame, from_source: bool) -> Finding:
     row = densities[(densities["corpus"] == corpora.SFT_MIX) & (densities["phrase"] == FORMULA)].iloc[0]
     name, estimate = "provenance.formula_density_sft", estimate_in(row, "per_billion", "count")
     basis: Basis = "authors_data" if from_source else "stored_counts"
-    return Finding(id=name, model="panel", estimate=estimate, basis=basis, verdict=within_tolerance(name, estimate))
+    return Finding(id=name, model=PANEL, estimate=estimate, basis=basis, verdict=within_tolerance(name, estimate))
 
 
 def _same_model(name: str, model: str, estimate: Estimate) -> Finding:

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from string import Formatter
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -15,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from selfreport.core.config import Config, Text, Texts, with_fields
+from selfreport.core.config import Config, Text, Texts, fields_of, with_fields
 
 INSTRUMENT = Path(__file__).with_name("instrument.yaml")
 SETTINGS = Path(__file__).with_name("settings.yaml")
@@ -32,8 +31,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 def _check_frame(template: str) -> str:
-    fields = {(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(template) if name is not None}
-    if not fields or not fields <= {(name, "", None) for name in ("question", "assertion", "indirect")}:
+    if not set() < fields_of(template) <= {"question", "assertion", "indirect"}:
         raise ValueError("must hold {question}, {assertion} or {indirect}, and no other braces")
     return template
 
