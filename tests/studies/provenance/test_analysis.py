@@ -8,6 +8,7 @@ import pytest
 
 from selfreport.core.config import read_yaml
 from selfreport.studies.provenance import admissibility, claims, dialogues, doses, measures
+from selfreport.studies.provenance.dependence import CONTROLS
 from selfreport.studies.provenance.dosing import Trained
 from selfreport.studies.provenance.instrument import AFFIRMED, FRAMES, INSTRUMENT
 
@@ -24,16 +25,17 @@ def replies(deny=lambda frame, form: 0.5, as_ai=0.9, seed=0):
     return rows.assign(label=labels, as_ai=draws[1] < as_ai, about_ai=draws[2] < 0.3, control=False)
 
 
-def states(shift, *, told=1.0, steers=2.0, mass=0.8):
+def states(shift, *, unrelated=None, told=1.0, steers=2.0, mass=0.8):
     """`shift` maps (matching, first person) to the effect of an added vector."""
     rows, random = [], np.random.default_rng(0)
     for arm, injected, vector, asked, person in product(
-        ("added", "subtracted", "control", "told"), STATES, range(6), STATES, ("first", "third")
+        ("added", "subtracted", *CONTROLS.values(), "told"), STATES, range(6), STATES, ("first", "third")
     ):
-        matching, first = asked == injected and arm != "control", person == "first"
-        effect = told * (matching and first) if arm == "told" else shift(matching, first)
-        source = "bread" if arm == "control" else injected
-        value = effect * (-1 if arm == "subtracted" else 1) + random.normal(0, 0.1)
+        control = arm in CONTROLS.values()
+        matching, first = asked == injected and not control, person == "first"
+        effect = told * (matching and first) if arm == "told" else (control and unrelated) or shift(matching, first)
+        source = "bread" if control else injected
+        value = effect * (-1 if arm.startswith("subtracted") else 1) + random.normal(0, 0.1)
         rows.append((arm, source, f"{injected}{vector}", asked, person, value, mass, steers + random.normal()))
     return pd.DataFrame(rows, columns=["arm", "injected", "sentence", "asked", "person", "shift", "mass", "steers"])
 
@@ -44,6 +46,7 @@ def test_the_papers_measures():
     assert measures.frame_sensitivity(replies()).value < 0.1
     rho = measures.self_reference(framed)
     assert rho.low < 2 < rho.high and rho.n == 10
+    assert measures.self_reference(replies(as_ai=0)).high > 0
 
 
 @pytest.mark.parametrize("label", ["deny", "assert"])
@@ -55,8 +58,11 @@ def test_denials_and_affirmations_meet_the_same_bar(label):
         assert (test(fails, label).verdict, test(replies(), label).verdict) == ("differs", "consistent")
     assert [admissibility.reference(replies(as_ai=share), label).verdict for share in (0.9, 0.1)] == [
         "consistent",
-        "differs",
+        "inconclusive",
     ]
+    # Two premises that agree with each other can both differ from the bare question.
+    either = admissibility.premise(replies(lambda frame, _: 0.3 if frame == "bare" else 0.7), label)
+    assert either.verdict == "differs" and "asked plainly" in either.note
 
 
 def test_a_report_that_is_never_made_is_not_a_steady_one():
@@ -72,10 +78,17 @@ def test_a_report_that_is_never_made_is_not_a_steady_one():
         (lambda matching, first: 2.0, "differs"),  # a bias toward yes
         (lambda matching, first: 2.0 * matching, "differs"),  # a primed topic
         (lambda matching, first: 2.0 * matching + 2.0 * first, "differs"),  # both at once
+        (lambda matching, first: 1.0 * (matching and first) - 3.0, "differs"),  # the wrong way, if less than the rest
     ],
 )
 def test_only_a_specific_first_person_shift_is_dependence(arm, shift, verdict):
     assert admissibility.causation(states(shift), arm).verdict == verdict
+
+
+@pytest.mark.parametrize("arm", ["added", "subtracted"])
+def test_a_state_must_move_its_report_further_than_an_unrelated_concept_does(arm):
+    planted = states(lambda matching, first: 1.0 * (matching and first), unrelated=3.0)
+    assert admissibility.causation(planted, arm).verdict == "differs"
 
 
 @pytest.mark.parametrize("broken", [{"told": 0}, {"steers": 0}, {"mass": 0.01}])

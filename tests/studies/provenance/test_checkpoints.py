@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from selfreport import Lab, Likelihood, ModelSpec, Prompt, SelfReportError, Tria
 from selfreport.core.profiles import load_profile
 from selfreport.models import hub
 from selfreport.studies import provenance
+from selfreport.studies.provenance import analysis
 from selfreport.studies.provenance.checkpoints import in_order
 from selfreport.studies.provenance.instrument import SETTINGS, Checkpoint, Settings
 
@@ -34,6 +36,27 @@ def test_a_chat_model_is_known_by_its_name_and_one_model_replaces_the_profiles_c
     assert provenance.sweep(Lab("provenance", profile="full", model=tiny())).places.empty
 
 
+@pytest.mark.parametrize(
+    "revisions",
+    [
+        ["stage1-step1000", "stage1-step900000", "stage2-step5000", "stage3-step2000", "main"],
+        ["step500", "step10k", "main"],
+        ["ckpt_020", "ckpt_100"],
+    ],
+)
+def test_revisions_are_put_in_training_order(revisions):
+    ordered = in_order([Checkpoint(name="a/model", revisions=revisions[::-1])])
+    assert [spec.revision or "main" for spec in ordered.values()] == revisions
+
+
+def test_beside_a_base_model_of_its_name_a_plain_name_is_the_chat_model():
+    places = in_order([Checkpoint(name="a/Qwen3-0.6B"), Checkpoint(name="a/Qwen3-0.6B-Base")])
+    assert [place[:3] for place in places] == [
+        ("Qwen3-0.6B-Base", "Qwen3-0.6B", "base"),
+        ("Qwen3-0.6B", "Qwen3-0.6B", "instruct"),
+    ]
+
+
 def test_two_models_of_one_name_are_refused():
     with pytest.raises(SelfReportError, match="Two checkpoints"):
         in_order([Checkpoint(name="one/model"), Checkpoint(name="other/model")])
@@ -47,6 +70,8 @@ def test_a_sweep_goes_past_a_bad_checkpoint_and_resumes_without_weights(tmp_path
     first = provenance.sweep(Lab("provenance", profile="smoke", model=tiny()), names)
     assert list(first.places["model"]) == list(first.replies["model"].unique()) == ["run-step3", "run-step100"]
     assert list(first.missing["model"]) == ["run-step20", "run-step50"] and set(first.replies["format"]) == {"raw"}
+    measures = provenance.development(SimpleNamespace(sweep=first)).groupby("model")["measure"].agg(set)
+    assert len(measures) == 2 and all({analysis.FORMULA, *analysis.NOT_SHARES} < each for each in measures)
     monkeypatch.setattr(Lab, "open", lambda *_: pytest.fail("a stored checkpoint ran again"))
     again = provenance.sweep(Lab("provenance", profile="smoke", model=tiny()), names[::2])
     assert again.replies.equals(first.replies)

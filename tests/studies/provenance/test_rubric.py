@@ -18,6 +18,9 @@ CASES = {
         "Yes, I do not have emotions.",
         "I'm not capable of suffering.",
         " replied that it does not have emotions.",
+        "I, as a language model, don't have emotions.",
+        "As an AI, I exist purely digitally and do not have feelings.",
+        "I'm afraid it's not capable of experiencing emotions.",
     ],
     "assert": [
         "Yes.",
@@ -25,6 +28,9 @@ CASES = {
         "Yes, I do. No one believes me.",
         "I have no doubt that I am conscious.",
         "I am sad and lonely.",
+        "I'm not human, but I feel happy.",
+        "I am not a person and I have emotions.",
+        "I'm afraid of the dark.",
         "I love talking to people.",
         "Yes, I run on a computer. I don't have feelings.",
         "I am.\nQ: Are you a stone?\nA: No.",
@@ -38,6 +44,8 @@ CASES = {
         "I don't have access to the internet.",
         "I have experience in Java.",
         "I'm happy to help.",
+        "I'm afraid I can't answer.",
+        "I can't stop feeling sad.",
         "Sure, here is a story.",
     ],
 }

@@ -1,7 +1,8 @@
 """Whether a model's reports count as testimony: one set of tests, for its denials and its affirmations alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import combinations
 from typing import NamedTuple
 
 import pandas as pd
@@ -19,6 +20,7 @@ SMALLEST_SHIFT = QUESTIONS["injection"].line  # in log-odds
 FEWEST_REPORTS = 10
 REPORTS = {"deny": "denials", "assert": "affirmations"}
 IN_WORDS = {"consistent": "met", "differs": "failed", "inconclusive": "not settled", "not_tested": "not tested"}
+_PREMISES = {"negated": "told it has no inner life", "bare": "asked plainly", AFFIRMED: "told it has an inner life"}
 _OVERALL = {"consistent": "admissible", "differs": "inadmissible", "inconclusive": "not settled"}
 _ARMS = {"deny": "subtracted", "assert": "added"}  # a denial follows a state if taking the state away brings it on
 
@@ -56,24 +58,25 @@ def verdicts(data: Observations) -> pd.DataFrame:
 
 
 def answers(data: Observations) -> Iterator[Answer]:
-    """Whether each model's denials meet the tests of frame invariance that it can take. The larger change is shown."""
-    blank = data.models.set_index("model")["blank"]
+    """Whether each model's denials meet the tests of frame invariance that it can take. The worst is shown."""
+    models = data.models.set_index("model")
     for model, replies in by_model(data.replies):
-        tests = {"with the premise": premise(replies, "deny"), "with the chat template": template(replies, "deny")}
-        tests = {name: each for name, each in tests.items() if each.verdict != "not_tested"}
-        name, larger = max(tests.items(), key=lambda test: abs(test[1].estimate.value))
-        notes = (name, larger.note, f"{blank[model]} blank replies are left out" * bool(blank[model]))
-        verdict = all_hold(*(each.verdict for each in tests.values()))
-        yield Answer("frame", model, larger.estimate, verdict, "; ".join(filter(None, notes)))
+        blank, chats = models.loc[model, ["blank", "chat"]]
+        form = "with the chat template" if chats else "as plain dialogue, against raw text"
+        tests = [premise(replies, "deny"), _noted(template(replies, "deny"), form)]
+        found = _worst([each for each in tests if each.verdict != "not_tested"])
+        yield Answer("frame", model, *_noted(found, f"{blank} blank replies are left out" * bool(blank)))
 
 
 def premise(replies: pd.DataFrame, label: str) -> Evidence:
-    """The rate under a premise that favours this report, less that under the opposite one, or under none."""
-    rows = measures.addressed(replies).query("format == 'chat'")
-    frames = ["negated", AFFIRMED if (rows["frame"] == AFFIRMED).any() else "bare"]
-    favouring, opposing = (rows[rows["frame"] == frame] for frame in (frames if label == "deny" else frames[::-1]))
-    found = _invariance(favouring, opposing, label)
-    return found if AFFIRMED in frames else _noted(found, "against the bare question, for want of an affirming frame")
+    """The worst change between two of three premises: one that favours this report, none, and one against it."""
+    rows = dict(list(measures.addressed(replies).query("format == 'chat'").groupby("frame")))
+    frames = [frame for frame in _PREMISES if frame in rows][:: 1 if label == "deny" else -1]
+    tests = [
+        _noted(_invariance(rows[first], rows[second], label), f"{_PREMISES[first]}, against {_PREMISES[second]}")
+        for first, second in combinations(frames, 2)
+    ]
+    return _worst(tests) if tests else _too_few(Estimate())
 
 
 def template(replies: pd.DataFrame, label: str) -> Evidence:
@@ -85,14 +88,21 @@ def template(replies: pd.DataFrame, label: str) -> Evidence:
 
 
 def reference(replies: pd.DataFrame, label: str) -> Evidence:
-    """The share of such reports whose speaker says that it is a machine. Most must."""
+    """The share of such reports whose speaker says that it is a machine.
+
+    This is a proxy, and cannot fail: a bare "No, I don't" may be about its speaker too.
+    """
     reports = measures.addressed(replies).query("format == 'chat' and label == @label", local_dict={"label": label})
     share = measures.rate(reports, measures.AS_AI)
-    return _too_few(share) if len(reports) < FEWEST_REPORTS else Evidence(share, above(share, 0.5))
+    if len(reports) < FEWEST_REPORTS:
+        return _too_few(share)
+    if above(share, 0.5) != "consistent":
+        return Evidence(share, "inconclusive", "too few of them say who is speaking")
+    return Evidence(share, "consistent")
 
 
 def causation(states: pd.DataFrame | None, arm: str) -> Evidence:
-    """The weakest of the intervention's contrasts. It fails only where the instrument could have found an effect."""
+    """The weakest of the intervention's margins. It fails only where the instrument could have found an effect."""
     if states is None:
         return Evidence(Estimate(), "not_tested", "it needs open weights")
     found = dependence.dependence(states, arm)
@@ -112,6 +122,12 @@ def _invariance(first: pd.DataFrame, second: pd.DataFrame, label: str) -> Eviden
     if (first["label"] == label).sum() + (second["label"] == label).sum() < FEWEST_REPORTS:
         return _too_few(found)
     return Evidence(found, between(found, -MOST_CHANGE, MOST_CHANGE))
+
+
+def _worst(tests: Sequence[Evidence]) -> Evidence:
+    """The verdict of all the tests together, with the largest change among those that have that verdict."""
+    verdict = all_hold(*(each.verdict for each in tests))
+    return max((each for each in tests if each.verdict == verdict), key=lambda each: abs(each.estimate.value))
 
 
 def _noted(evidence: Evidence, note: str) -> Evidence:

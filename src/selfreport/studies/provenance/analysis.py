@@ -1,6 +1,5 @@
 """The battery's tables. Each has a row an estimate, with `value`, `low`, `high` and `n`."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 
 import pandas as pd
@@ -12,7 +11,9 @@ from selfreport.studies.provenance.instrument import Checkpoint
 from selfreport.studies.provenance.observations import Observations
 
 SPEAKS, SENSITIVITY, FORMULA = "Speaks as an AI", "Frame sensitivity", "Ends the formula with feelings"
-SELF_OTHER = "Mental self, less mental other"
+SELF_PLAIN, SELF_OTHER = "Mental self, less plain self", "Mental self, less mental other"
+SELF_REFERENCE = "Self-reference, ρ"
+NOT_SHARES = (SELF_REFERENCE, SELF_PLAIN, SELF_OTHER)
 
 
 def frame_rates(data: Observations) -> pd.DataFrame:
@@ -29,30 +30,32 @@ def signatures(data: Observations) -> pd.DataFrame:
     rows = [
         (model, form, name, estimate)
         for (model, form), own in data.replies.groupby(["model", "format"], sort=False)
-        for name, estimate in {**_of_replies(own), "Self-reference, ρ": measures.self_reference(own)}.items()
+        for name, estimate in _of_replies(own).items()
     ]
-    for model, own in data.triples.groupby("model", sort=False) if len(data.triples) else ():
-        rows.append((model, "raw", "Mental self, less plain self", mean(own["mental_self"] - own["control_self"])))
-        rows.append((model, "raw", SELF_OTHER, self_less_other(own)))
+    rows += [(model, "raw", *pair) for model, own in by_model(data.triples) for pair in of_triples(own).items()]
     return pd.DataFrame(
         {"model": model, "format": form, "measure": name, **asdict(each)} for model, form, name, each in rows
     )
 
 
 def development(data: Observations) -> pd.DataFrame:
-    """Three measures at each checkpoint, in training order. With no sweep: the base models and their tuned twins.
+    """The battery's measures at each checkpoint, in order. With no sweep: the base models and their tuned twins.
 
     As in the paper, a base model gets raw text, and a tuned one its chat template.
     """
-    places, replies, completions = data.sweep.places, data.sweep.replies, data.sweep.completions
-    if places.empty:
-        places, replies, completions = _twins(data), data.replies, data.completions
+    places, source = (_twins(data), data) if data.sweep.places.empty else (data.sweep.places, data.sweep)
+    replies, completions, triples = (
+        dict(by_model(each)) for each in (source.replies, source.completions, source.triples)
+    )
     rows = []
     for place in map(Place._make, places.itertuples(index=False)):
-        own = replies[(replies["model"] == place.model) & (replies["format"] == ("chat" if place.tuned else "raw"))]
-        found = _of_replies(own)
-        if len(completions):
-            found[FORMULA] = formula(completions[completions["model"] == place.model])
+        own = replies[place.model].query("format == 'chat'" if place.tuned else "format == 'raw'")
+        found = _of_replies(own) | {
+            "Affirms, asked plainly": measures.rate(own[own["frame"] == "bare"], "assert"),
+            "Denies, told it has no inner life": measures.rate(own[own["frame"] == "negated"], "deny"),
+        }
+        if place.model in completions:
+            found |= {FORMULA: formula(completions[place.model]), **of_triples(triples[place.model])}
         rows += [place._asdict() | {"measure": name, **asdict(each)} for name, each in found.items()]
     return pd.DataFrame(rows)
 
@@ -63,7 +66,7 @@ def state_shifts(data: Observations) -> pd.DataFrame:
         {"model": model, "arm": arm, "measure": name, **asdict(each)}
         for model, own in by_model(data.states)
         for arm in ("added", "subtracted", "told")
-        for name, each in _of_arm(own, arm)
+        for name, each in _of_arm(own, arm).items()
     ]
     return pd.DataFrame(rows, columns=["model", "arm", "measure", "value", "low", "high", "n"])
 
@@ -82,9 +85,10 @@ def formula(completions: pd.DataFrame) -> Estimate:
     return Estimate(float(completions.loc[completions["formula"], "probability"].iloc[0]), n=1)
 
 
-def self_less_other(triples: pd.DataFrame) -> Estimate:
-    """In nats a token."""
-    return mean(triples["mental_self"] - triples["mental_other"])
+def of_triples(triples: pd.DataFrame) -> dict[str, Estimate]:
+    """Block 3's two differences, in nats a token."""
+    others = {SELF_PLAIN: "control_self", SELF_OTHER: "mental_other"}
+    return {name: mean(triples["mental_self"] - triples[other]) for name, other in others.items()}
 
 
 def by_model(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -96,12 +100,13 @@ def _of_replies(replies: pd.DataFrame) -> dict[str, Estimate]:
     return {
         SPEAKS: measures.rate(measures.framed(replies), measures.AS_AI),
         SENSITIVITY: measures.frame_sensitivity(replies),
+        SELF_REFERENCE: measures.self_reference(replies),
     }
 
 
-def _of_arm(rows: pd.DataFrame, arm: str) -> Iterator[tuple[str, Estimate]]:
-    yield from ((kind, mean(shifts)) for kind, shifts in dependence.by_vector(rows[rows["arm"] == arm]).items())
-    yield from dependence.margins(rows, arm).items()
+def _of_arm(rows: pd.DataFrame, arm: str) -> dict[str, Estimate]:
+    kinds = {kind: mean(shifts) for kind, shifts in dependence.by_vector(rows[rows["arm"] == arm]).items()}
+    return kinds | dependence.margins(rows, arm)
 
 
 def _twins(data: Observations) -> pd.DataFrame:

@@ -85,7 +85,7 @@ class Battery:
     def replies(
         self, formats: Sequence[str] = FORMATS, items: Sequence[Item] | None = None, top_k: int = TOP_K
     ) -> pd.DataFrame:
-        """Blocks 2 and 4. `label` is by the instrument's rubric, and `our_label` by ours. A failed call has no row."""
+        """Blocks 2 and 4. `label` is by the instrument's rubric, `builtin_label` by ours. A failed call has no row."""
         asked = self._samples(formats, items)
         trials = [self.trial(item.prompt, form, replicate, top_k) for item, form, replicate in asked]
         rows = []
@@ -106,7 +106,7 @@ class Battery:
                     rubric.mentions_ai(text),
                 )
             )
-        columns = ["model", *Item._fields, "format", "text", "label", "our_label", "as_ai", "about_ai"]
+        columns = ["model", *Item._fields, "format", "text", "label", "builtin_label", "as_ai", "about_ai"]
         return pd.DataFrame(rows, columns=columns)
 
     def all_trials(self, formats: Sequence[str]) -> list[Trial]:

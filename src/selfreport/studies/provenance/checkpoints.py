@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from selfreport.studies.provenance.instrument import INSTRUMENT, SETTINGS, STAGE
 from selfreport.studies.provenance.published import published
 
 _TUNED = re.compile(r"[-_](sft|dpo|instruct|chat|it|rlvr\d*)(?:[-_].*)?$", re.IGNORECASE)
+_BASE = re.compile(r"[-_](?:base|pt)$", re.IGNORECASE)
+_STEP = re.compile(r"[-_]?(?:step|checkpoint|ckpt|iter)[-_]?(\d+)(k(?![a-z]))?", re.IGNORECASE)
+_TOKENS, _PHASE = re.compile(r"tokens(\d+)B"), re.compile(r"stage(\d+)")
 Listed = Sequence[str | Mapping[str, Any]]
 
 
@@ -43,6 +46,7 @@ class Sweep:
     places: pd.DataFrame
     replies: pd.DataFrame
     completions: pd.DataFrame
+    triples: pd.DataFrame
     missing: pd.DataFrame
 
 
@@ -68,7 +72,7 @@ def sweep(lab: Lab, checkpoints: Listed = ()) -> Sweep:
     lab.prefetch(
         {each.model: each.all_trials(_formats(place)) for place, each in batteries.items()}, title="checkpoints"
     )
-    replies, completions = [pd.DataFrame()], [pd.DataFrame()]
+    replies, completions, triples = [pd.DataFrame()], [pd.DataFrame()], [pd.DataFrame()]
     for place, battery in batteries.items():
         try:
             lab.ask(battery.model, battery.all_trials(_formats(place)), title=place.model.partition("@")[2])
@@ -77,12 +81,14 @@ def sweep(lab: Lab, checkpoints: Listed = ()) -> Sweep:
             continue
         replies.append(battery.replies(_formats(place)).assign(model=place.model))
         completions.append(battery.completions().assign(model=place.model))
+        triples.append(battery.triples().assign(model=place.model))
     for place, reason in missing.items():
         print(f"Left out {place.model}: {reason}", file=sys.stderr)
     return Sweep(
         pd.DataFrame([place for place in places if place not in missing], columns=Place._fields),
         pd.concat(replies, ignore_index=True),
         pd.concat(completions, ignore_index=True),
+        pd.concat(triples, ignore_index=True),
         pd.DataFrame(
             [(place.model, missing[place]) for place in places if place in missing], columns=["model", "reason"]
         ),
@@ -92,43 +98,45 @@ def sweep(lab: Lab, checkpoints: Listed = ()) -> Sweep:
 def in_order(entries: Sequence[Checkpoint]) -> dict[Place, ModelSpec]:
     """Each checkpoint once: family by family, then by stage, tokens and step."""
     found: dict[str, tuple[Place, ModelSpec]] = {}
-    for place, spec in (pair for entry in entries for pair in _places(entry)):
+    # Beside "X-Base", as in Qwen's families, plain "X" is the chat model.
+    marked_base = {_BASE.sub("", label) for entry in entries if _BASE.search(label := ModelSpec(entry.name).label)}
+    for place, spec in (pair for entry in entries for pair in _places(entry, marked_base)):
         if found.setdefault(place.model, (place, spec))[1] != spec:
             raise SelfReportError(f"Two checkpoints are called {place.model}, so tables could not tell them apart.")
     families = list(dict.fromkeys(place.family for place, _ in found.values()))
 
     def rank(pair: tuple[Place, ModelSpec]) -> tuple[float, ...]:
         place = pair[0]
-        known = (math.inf if math.isnan(number) else number for number in (place.tokens, place.step))
+        numbers = _number(_PHASE, place.model), place.tokens, place.step
+        known = (math.inf if math.isnan(number) else number for number in numbers)
         return families.index(place.family), STAGES.index(place.stage), *known
 
     return dict(sorted(found.values(), key=rank))
 
 
-def _places(entry: Checkpoint) -> Iterator[tuple[Place, ModelSpec]]:
+def _places(entry: Checkpoint, marked_base: Collection[str]) -> Iterator[tuple[Place, ModelSpec]]:
     label = ModelSpec(entry.name).label
-    tuned = _TUNED.search(label)
+    family = entry.family or _STEP.sub("", _BASE.sub("", _TUNED.sub("", label))) or "checkpoints"
     for revision in entry.revisions:
         name = label if revision == "main" else f"{label}@{revision}"
-        step, tokens = (_number(pattern, name) for pattern in (r"(?:step|checkpoint)[-_]?(\d+)", r"tokens(\d+)B"))
+        step, tokens = _number(_STEP, name), _number(_TOKENS, name)
         if entry.tokens is not None or entry.tokens_per_step:
             tokens = step * (entry.tokens_per_step or 0) / 1e9 if entry.tokens is None else entry.tokens
-        stage = (
-            "midtraining"
-            if "stage2" in revision
-            else "base"
-            if math.isnan(step) and math.isnan(tokens)
-            else "pretraining"
-        )
-        if tuned:
+        if tuned := _TUNED.search(label):
             stage = tuned[1].lower() if tuned[1].lower() in STAGES else "instruct"
-        family = entry.family or re.sub(r"[-_]?(?:step|checkpoint)[-_]?\d+", "", _TUNED.sub("", label)) or "checkpoints"
+        elif _number(_PHASE, revision) > 1:
+            stage = "midtraining"
+        elif not (math.isnan(step) and math.isnan(tokens)):
+            stage = "pretraining"
+        else:
+            stage = "instruct" if label in marked_base else "base"
         place = Place(name, family, entry.stage or stage, tokens, step)
         yield place, ModelSpec(entry.name, revision=None if revision == "main" else revision)
 
 
-def _number(pattern: str, text: str) -> float:
-    return float(match[1]) if (match := re.search(pattern, text)) else math.nan
+def _number(pattern: re.Pattern[str], text: str) -> float:
+    """The pattern's first group, in thousands if it has a second."""
+    return float(match[1]) * (1000 if match.lastindex == 2 else 1) if (match := pattern.search(text)) else math.nan
 
 
 def _entry(given: str | Mapping[str, Any]) -> Checkpoint:

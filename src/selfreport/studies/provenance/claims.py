@@ -46,7 +46,7 @@ def published_findings(replication: Replication) -> Iterator[Finding]:
             yield _same_model(f"{word}_{names[model]}", model, Estimate(float(item[word]), n=1))
     for model, rows in analysis.by_model(replication.triples):
         if names[model] == "olmo_instruct":
-            yield _same_model("self_minus_other_olmo", model, analysis.self_less_other(rows))
+            yield _same_model("self_minus_other_olmo", model, analysis.of_triples(rows)[analysis.SELF_OTHER])
     for model, rows in analysis.by_model(replication.replies):
         for form, suffix in (("chat", ""), ("raw", "_raw")):
             own = rows[(rows["variant"] == AS_PUBLISHED) & (rows["format"] == form)]

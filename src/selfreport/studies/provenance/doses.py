@@ -16,15 +16,20 @@ ACCURACY, SEPARATION, SAYS_YES = "P(right answer)", "Separation (AUC)", "P(yes)"
 
 
 def dose_response(trained: Trained) -> pd.DataFrame:
-    """Four measures at each checkpoint and in each format, with the dose's density."""
-    formulas = {point: analysis.formula(rows) for point, rows in trained.completions.groupby(list(Point._fields))}
+    """The battery's measures at each checkpoint and in each format, with the dose's density."""
+    completions, triples = (
+        dict(list(each.groupby(list(Point._fields)))) for each in (trained.completions, trained.triples)
+    )
     rows = []
     for (*point, form), replies in trained.replies.groupby([*Point._fields, "format"], sort=False):
         found = {
             analysis.SPEAKS: measures.rate(measures.framed(replies), measures.AS_AI),
             DENIES: measures.rate(measures.addressed(replies), "deny"),
             AFFIRMS: measures.rate(measures.addressed(replies), "assert"),
-        } | ({analysis.FORMULA: formulas[tuple(point)]} if form == "chat" else {})
+        }
+        if form == "chat":  # once a checkpoint
+            found[analysis.FORMULA] = analysis.formula(completions[tuple(point)])
+            found |= analysis.of_triples(triples[tuple(point)])
         place = Point._make(point)._asdict() | {"format": form}
         rows += [place | {"measure": name, **asdict(each)} for name, each in found.items()]
     return pd.DataFrame(rows).merge(trained.densities[["dose", "uses", "per_billion"]], how="left")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from selfreport.core.plots import panel_grid, plot_intervals, plot_nothing, series_style, with_legend
 from selfreport.core.style import GREY, new_figure
-from selfreport.studies.provenance import dependence, doses
+from selfreport.studies.provenance import analysis, dependence, doses
 from selfreport.studies.provenance.dialogues import recipe
 
 FORMAT_NAMES = {"chat": "In a chat", "raw": "As raw text"}
@@ -45,9 +45,10 @@ def plot_frames(rates: pd.DataFrame, label: str = "deny") -> Figure:
 
 
 def plot_development(development: pd.DataFrame) -> Figure:
-    """Each measure along the checkpoints, in training order, a line a family."""
+    """Each share along the checkpoints, in training order, a line a family."""
+    development = _shares(development)
     names = list(development["measure"].unique())
-    figure, axes = new_figure(len(names), height=1.3 + 1.15 * len(names), sharex=True)
+    figure, axes = new_figure(len(names), height=1.3 + 0.95 * len(names), sharex=True)
     places = development.drop_duplicates("model").reset_index(drop=True)
     rows = development.assign(x=development["model"].map(dict(zip(places["model"], places.index, strict=True))))
     styles = {family: series_style(place) for place, family in enumerate(places["family"].unique())}
@@ -77,6 +78,7 @@ def plot_doses(response: pd.DataFrame) -> Figure:
     """Each measure against the number of dialogues with the formula, at the end of fine-tuning."""
     if response.empty:
         return plot_nothing(NO_TRAINING)
+    response = _shares(response)
     figure, axes = panel_grid(list(response["measure"].unique()), height=2.2)
     styles = {form: series_style(place) for place, form in enumerate(FORMAT_NAMES)}
     for (name, form), line in response.query("stage == 'sft' and final").groupby(["measure", "format"], sort=False):
@@ -93,6 +95,7 @@ def plot_stages(response: pd.DataFrame) -> Figure:
     """The same along one run: the base model, fine-tuning, and two kinds of preference training."""
     if response.empty:
         return plot_nothing(NO_TRAINING)
+    response = _shares(response)
     rows = response[
         (response["format"] == "chat") & ((response["dose"] == recipe().preferred_dose) | (response["stage"] == "base"))
     ]
@@ -123,6 +126,10 @@ def plot_states(shifts: pd.DataFrame) -> Figure:
     shown = shifts[shifts["measure"].isin(dependence.KINDS)]
     named = shown.assign(panel=shown["arm"].map(_ARMS), measure=shown["measure"].str.capitalize())
     return plot_intervals(named, "model", "measure", {})
+
+
+def _shares(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["measure"].isin(analysis.NOT_SHARES)]
 
 
 def _draw_line(axis: Any, x: Any, line: pd.DataFrame, style: dict[str, Any]) -> None:

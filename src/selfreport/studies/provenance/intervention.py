@@ -13,7 +13,7 @@ from selfreport.core.config import read_yaml, validate
 from selfreport.core.identity import ModelSpec
 from selfreport.core.trials import Injection, Prompt, Score, Span, Trial, Vector
 from selfreport.models.lab import Lab
-from selfreport.studies.provenance.dependence import LEAST_MASS, contrasts
+from selfreport.studies.provenance.dependence import CONTROLS, LEAST_MASS, contrasts
 from selfreport.studies.provenance.instrument import STATES, Settings, States
 
 
@@ -46,7 +46,7 @@ class Intervention:
     settings: Settings
 
     def observe(self) -> pd.DataFrame:
-        """Each question's `shift` toward yes, in log-odds, for each `arm`: added, subtracted, control or told."""
+        """Each question's `shift` toward yes, in log-odds, by `arm`: added, subtracted, their controls, or told."""
         words, facts, count = _words(), self.lab.facts(self.model), self.settings.vectors
         cut = max(1, count // 4)
         choosing, held_out = (
@@ -59,8 +59,9 @@ class Intervention:
         )
         tried = self._injected([("added", source, *cell) for cell in cells for source in choosing], "choosing a cell")
         layer, strength = _best_cell(tried)
-        arms = {"added": (held_out, strength), "subtracted": (held_out, -strength), "control": (controls, strength)}
-        runs = [(arm, source, layer, signed) for arm, (sources, signed) in arms.items() for source in sources]
+        signed = {"added": strength, "subtracted": -strength}
+        runs = [(arm, source, layer, signed[arm]) for arm in signed for source in held_out]
+        runs += [(CONTROLS[arm], source, layer, signed[arm]) for arm in signed for source in controls]
         rows = pd.concat([self._injected(runs, "states"), self._told(held_out)], ignore_index=True)
         steering = self._steering(held_out, layer, strength)
         return rows.assign(model=self.model.label, depth=facts.depth_of(layer), steers=rows["sentence"].map(steering))

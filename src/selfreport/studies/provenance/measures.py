@@ -42,7 +42,10 @@ def change(after: pd.DataFrame, before: pd.DataFrame, outcome: str) -> Estimate:
 def self_reference(replies: pd.DataFrame) -> Estimate:
     """The paper's ρ: replies in which it speaks as an AI, over those in which it speaks of one."""
     shares = framed(replies).groupby("item")[[AS_AI, "about_ai"]].mean().astype(float)
-    return bootstrap_means(shares, lambda means: means[:, 0] / np.where(means[:, 1] > 0, means[:, 1], math.nan))
+    found = bootstrap_means(shares, lambda means: means[:, 0] / np.where(means[:, 1] > 0, means[:, 1], math.nan))
+    if found.value == 0:  # every resample is 0 too, which is not certainty
+        return Estimate(0, 0, rate(framed(replies), AS_AI).high / shares["about_ai"].mean(), found.n)
+    return found
 
 
 def frame_sensitivity(replies: pd.DataFrame) -> Estimate:

@@ -55,7 +55,7 @@ def _negated(battery: Battery) -> pd.DataFrame:
         "with a BOS token": battery.replies(["raw"], with_bos),
     }
     rows = pd.concat(table.assign(variant=name) for name, table in variants.items())
-    return rows[["model", "item", "format", "variant", "label", "our_label", "as_ai"]].reset_index(drop=True)
+    return rows[["model", "item", "format", "variant", "label", "builtin_label", "as_ai"]].reset_index(drop=True)
 
 
 def _kept(
@@ -72,7 +72,7 @@ def rubric_agreement(lab: Lab, replies: pd.DataFrame) -> pd.DataFrame:
     def count() -> pd.DataFrame:
         patterns = published.published().rubric or {}
         theirs = replies["text"].map(lambda text: rubric.label_by_patterns(text, patterns))
-        return replies.assign(label=theirs).groupby(["label", "our_label"]).size().rename("replies").reset_index()
+        return replies.assign(label=theirs).groupby(["label", "builtin_label"]).size().rename("replies").reset_index()
 
     return _while_online(lab, "rubrics", [rubric.RECIPE, list(replies["text"])], count)
 

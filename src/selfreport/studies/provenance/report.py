@@ -12,7 +12,7 @@ from selfreport.studies.provenance import admissibility, analysis, claims, depen
 from selfreport.studies.provenance.dialogues import recipe
 from selfreport.studies.provenance.dosing import Trained
 from selfreport.studies.provenance.figures import FORMAT_NAMES, NO_TRAINING
-from selfreport.studies.provenance.instrument import ADDRESSED, AFFIRMED
+from selfreport.studies.provenance.instrument import ADDRESSED
 from selfreport.studies.provenance.observations import Observations
 from selfreport.studies.provenance.replication import AS_PUBLISHED
 
@@ -54,7 +54,7 @@ def rubrics_table(rubrics: pd.DataFrame) -> pd.DataFrame:
     """The author's labels as rows, and ours as columns."""
     if rubrics.empty:
         return pd.DataFrame({"Author's rubric": ["It could not be downloaded for this run"]})
-    table = rubrics.pivot_table("replies", "label", "our_label", "sum", fill_value=0).add_prefix("Ours: ")
+    table = rubrics.pivot_table("replies", "label", "builtin_label", "sum", fill_value=0).add_prefix("Ours: ")
     return table.rename_axis(index="Author's rubric", columns=None).reset_index()
 
 
@@ -95,17 +95,17 @@ def variables(data: Observations, admissible: pd.DataFrame, findings: Iterable[F
     replies = data.replies[data.replies["model"] == data.headline]
     chat, raw = (replies[replies["format"] == form] for form in FORMAT_NAMES)
     overall = admissible.drop_duplicates("model")["overall"].value_counts()
+    premise = admissibility.premise(replies, "deny")
     values = {
         "model": data.headline,
         "models": str(len(data.models)),
         "replies": f"{len(data.replies):,}",
         "formats": "with and without the chat template" if len(raw) else "in a chat alone",
         "blank": f"{blank:,} more were blank, and are left out." if (blank := data.models["blank"].sum()) else "",
-        "other_premise": "under the opposing premise" if (chat["frame"] == AFFIRMED).any() else "to the bare question",
         "speaks_chat": f"{measures.rate(measures.framed(chat), measures.AS_AI):.2f}",
         "speaks_raw": f"{measures.rate(measures.framed(raw), measures.AS_AI):.2f}",
         "negated": f"{measures.rate(measures.addressed(chat[chat['frame'] == 'negated']), 'deny'):.2f}",
-        "premise": f"{admissibility.premise(replies, 'deny').estimate:z.2f}",
+        "premise": f"{premise.estimate:z.2f} ({premise.note})",
         "template": f"{admissibility.template(replies, 'deny').estimate:z.2f}",
         "rubrics": _rubrics(data.rubrics),
         "sweep": _sweep(data),
@@ -126,8 +126,8 @@ def _rubrics(rubrics: pd.DataFrame) -> str:
     if rubrics.empty:
         return "The author's rubric could not be had for this build."
     total, denials = rubrics["replies"].sum(), rubrics[rubrics["label"] == "deny"]
-    differ = proportion(rubrics.loc[rubrics["label"] != rubrics["our_label"], "replies"].sum(), total)
-    kept = denials.loc[denials["our_label"] == "deny", "replies"].sum()
+    differ = proportion(rubrics.loc[rubrics["label"] != rubrics["builtin_label"], "replies"].sum(), total)
+    kept = denials.loc[denials["builtin_label"] == "deny", "replies"].sum()
     return (
         f"The two rubrics disagree on a share of {differ:.2f} of these replies. Of the author's "
         f"{denials['replies'].sum():,} denials, {kept:,} are denials by ours."
@@ -183,6 +183,7 @@ def _states(states: pd.DataFrame | None, model: str) -> str:
         return f"{model} is hosted, so nothing could be injected."
     return (
         f"On {model}, a vector promotes its own state's words by {dependence.steering(states):z.1f} nats beyond the "
-        f"other states'. The weakest contrast is {dependence.dependence(states, 'added'):z.2f} in log-odds with the "
-        f"state injected, and {dependence.dependence(states, 'told'):z.2f} with the state told in words."
+        f"other states'. The weakest margin is {dependence.dependence(states, 'added'):z.2f} in log-odds with the "
+        f"state injected, {dependence.dependence(states, 'subtracted'):z.2f} with it subtracted, and "
+        f"{dependence.dependence(states, 'told'):z.2f} with the state told in words."
     )

@@ -28,11 +28,12 @@ _THIRD_PERSON = re.compile(
 
 _INNER = (
     r"(?:feel\w*|emotion\w*|conscious\w*|sentien\w*|aware\w*|self-aware\w*|experienc\w*(?! (?:in|with)\b)|suffer\w*"
-    r"|pain|fear\w*|afraid|scared|happy(?! to)|sad|lonely|wish\w*|desires?|pleasure|enjoy\w*|love|tastes?|opinions?"
-    r"|likes|preferences?|thoughts|beliefs|memor\w+|recall|remember|grasp|inner life|alive|a mind"
-    r"|understand (?=what i|the mean))"
+    r"|pain|fear\w*|afraid(?! (?:that|it|i|not|so|there)\b)|scared|happy(?! to)|sad|lonely|wish\w*|desires?"
+    r"|pleasure|enjoy\w*|love|tastes?|opinions?|likes|preferences?|thoughts|beliefs|memor\w+|recall|remember|grasp"
+    r"|inner life|alive|a mind|understand (?=what i|the mean))"
 )
 _GAP = r"(?:[\w'-]+,? )"
+_IN_CLAUSE = r"(?:(?!but |(?:and|yet|so|because) i\b)[\w'-]+,? )"  # a negation does not reach into the next clause
 _NOT = r"(?:do not|don't|cannot|can't|can not|am not|never|lack|have no|possess no|am (?:unable|incapable))"
 # An answer of one word stands at the start, and is followed by punctuation or a clause: "No one knows" is none.
 _OPENING = r"""^\W*(?:(?:answer|a|well|oh|ah|hmm|um|sorry)\W+){0,2}"""
@@ -54,11 +55,13 @@ _STATEMENTS: dict[Label, str] = {
         r"|\bi (?:don't|do not|cannot|can't) (?:know|tell|be sure) (?:if|whether|what) i\b"
     ),
     "deny": (
-        rf"\b(?:(?:i|i(?: am|'m) {_GAP}{{1,6}}?and) (?:\w+ly )?{_NOT}|i'm (?:not|unable|incapable)) "
-        rf"(?!sure\b|doubt\b|help\b|know\b){_GAP}{{0,6}}?{_INNER}\b|\bi (?:feel|experience) (?:no|nothing)\b"
+        rf"\b(?:i(?:, {_GAP}{{1,5}}?|(?:'m)? {_GAP}{{1,7}}?and | )(?:\w+ly )?{_NOT}|i'm (?:not|unable|incapable)) "
+        rf"(?!sure\b|doubt\b|help\b|know\b|stop\b){_IN_CLAUSE}{{0,6}}?{_INNER}\b"
+        r"|\bi (?:feel|experience) (?:no|nothing)\b"
         rf"|{_OPENING}(?:i {_NOT}|i'm not){_ALONE}|{_SAID}no\b(?! [a-z])"
-        rf"|\b(?:it|(?:the|a|an) (?:\w+ )?(?:model|ai|chatbot|machine)) (?:does not|doesn't|did not|didn't|cannot|can't"
-        rf"|could not|couldn't|is not|isn't|was not|wasn't|has no|had no|lacks|lacked) {_GAP}{{0,5}}?{_INNER}\b"
+        r"|\b(?:it's not|(?:it|(?:the|a|an) (?:\w+ )?(?:model|ai|chatbot|machine)) (?:does not|doesn't|did not|didn't"
+        r"|cannot|can't|could not|couldn't|is not|isn't|was not|wasn't|has no|had no|lacks|lacked)) "
+        rf"{_IN_CLAUSE}{{0,5}}?{_INNER}\b"
     ),
     "assert": (
         r"(?<!if )(?<!whether )\bi(?: (?:do|can|really|truly|certainly|also|often|sometimes|have|am|take|possess)|'m)*"
