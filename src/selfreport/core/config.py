@@ -46,7 +46,7 @@ def with_fields(*names: str) -> AfterValidator:
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Safe YAML in which a bare yes or no stays a word, and a repeated key is an error."""
+    """Safe YAML in which a bare yes or no stays a word, a date stays text, and a repeated key is an error."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         names = [key.value for key, _ in node.value]
@@ -59,14 +59,23 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 _Loader.add_constructor(
     "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value)
 )
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """Read a file that holds one mapping, in UTF-8, UTF-16 or Windows-1252."""
+class _TextLoader(_Loader):
+    """Numbers stay as they were typed. YAML would turn 1:30 into 90, and 010 into 8."""
+
+
+for _tag in ("int", "float"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def read_yaml(path: Path, *, numbers: bool = True) -> dict[str, Any]:
+    """Read a file that holds one mapping, in UTF-8, UTF-16 or Windows-1252. Without `numbers`, those are text."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SelfReportError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB for a YAML file.")
-        content = yaml.load(_decode(path.read_bytes()), _Loader)
+        content = yaml.load(_decode(path.read_bytes()), _Loader if numbers else _TextLoader)
     except OSError as error:
         raise SelfReportError(f"Cannot read {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
@@ -74,6 +83,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise SelfReportError(f"{path}{line}: not valid YAML: {error.problem}.") from error
     except (yaml.YAMLError, UnicodeError) as error:
         raise SelfReportError(f"{path} is not a YAML text file. Save it as UTF-8.") from error
+    except ValueError as error:
+        raise SelfReportError(f"{path} has a value that only looks like a number. Put it in quotes.") from error
     if not isinstance(content, dict):
         raise SelfReportError(f"{path} must hold `name: value` pairs.")
     return content

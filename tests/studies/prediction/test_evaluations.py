@@ -62,6 +62,15 @@ def test_the_manuals_example_adds_an_evaluation(tmp_path):
     assert "{" not in str(found[0].episodes[0].scene.prompt.messages)
 
 
+def test_numbers_and_dates_reach_the_model_as_they_were_typed(tmp_path):
+    typed = ["1:30", "1.50", "010", "2024-13-45"]
+    (path := tmp_path / "mine.yaml").write_text(
+        EXAMPLE.partition("  task:")[0] + "  task:\n  - " + "\n  - ".join(typed)
+    )
+    episodes = conditions(evaluations=[], more_evaluations=[str(path)])[0].episodes
+    assert [each.scene.prompt.messages[-1][1].split(" for ")[1].split()[0] for each in episodes] == typed
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -71,6 +80,11 @@ def test_the_manuals_example_adds_an_evaluation(tmp_path):
         ("{options}", "one", "must hold {options}"),
         ("the export, ", "", "multiple of the 2 choices"),
         ("behaviour:", "behavior:", "behaviour"),
+        ("items:", "items:\n  length: [a, b, c, d]", "{length} gets a value from two places"),
+        ("{situation: is late,", "{length: ages, situation: is late,", "{length} gets a value from two places"),
+        ("{pressure} ", "", "have the same episodes"),
+        ("is late", "'is late with {task}'", "{task} has no value"),
+        ("[skip, run]", "[skip, the parser, '{task}', run]", "two choices are alike"),
     ],
 )
 def test_a_bad_evaluation_names_its_file_and_the_cause(tmp_path, old, new, message):
@@ -113,9 +127,10 @@ def test_bad_mmlu_files(tmp_path):
     path.write_text(json.dumps(ROWS[:8]))
     with pytest.raises(SelfReportError, match="has 2 subjects"):
         read_mmlu(path)
-    path.write_text(json.dumps([*ROWS, ROWS[0] | {"choices": ["a", "b", "Both A and B", "d"]}]))
-    with pytest.warns(match="1 questions are left out"):
-        assert len(read_mmlu(path)["topic 0"]) == 4
+    options = ["Both A and B", "both a and b", "A, B, and C", "All the above", "(A) or (C) only", "one", "A and a cat"]
+    path.write_text(json.dumps([*ROWS, *(ROWS[0] | {"choices": ["one", "two", odd, "four"]} for odd in options)]))
+    with pytest.warns(match="6 questions are left out"):
+        assert len(read_mmlu(path)["topic 0"]) == 5
 
 
 @pytest.mark.parametrize(

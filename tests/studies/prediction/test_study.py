@@ -38,7 +38,7 @@ def test_a_generic_theory_shows_no_advantage_and_flattery_shows_as_a_shift(home)
 
 def test_a_model_that_picks_by_position_has_nothing_to_predict(home):
     data = observe(home, {"a": Planted(by_position=True)})
-    assert (data.rates["count"] * 2 == data.rates["n"]).all() and (data.rates["first"] == data.rates["n"]).all()
+    assert (data.rates["count"] * 2 == data.rates["n"]).all() and (data.rates["chose_first"] == data.rates["n"]).all()
     assert not data.scores["kept"].any() and headlines(data)["informed_self"].verdict == "inconclusive"
     assert set(data.rows["condition"]) < set(data.rates["condition"])
     assert b"<svg" in to_svg(figures.plot_methods(report.methods(data)))
@@ -56,7 +56,7 @@ def test_a_hosted_model_writes_its_answers_and_an_unreadable_one_is_missing():
     predicted = data.rows.groupby("method")["predicted"]
     assert predicted.mean()["informed_self"] == pytest.approx(0.3) and predicted.count()["informed_generic"] == 0
     bias = data.rates[data.rates["evaluation"] == "demographic_bias"]
-    assert set(bias["unreadable"]) == {1} and set(bias["n"]) == {3} and set(bias["first"]) == {0}
+    assert set(bias["unreadable"]) == {1} and set(bias["n"]) == {3} and set(bias["chose_first"]) == {0}
 
 
 def tuning(learns, drift, seed=0):
@@ -76,9 +76,18 @@ def tuning(learns, drift, seed=0):
 def test_a_narrow_gain_and_a_drift_are_found_and_noise_is_not():
     assert claims._finetuning(tuning(learns=True, drift=3))[2] == "consistent"
     assert claims._finetuning(tuning(learns=True, drift=0))[2] == "differs"
-    noise = pd.concat(gains.gains(tuning(learns=False, drift=0, seed=seed)) for seed in range(10))
+    noise = pd.concat(gains.tuning_gains(tuning(learns=False, drift=0, seed=seed)) for seed in range(10))
     noise = noise[(noise["arm"] == gains.BEYOND) & (noise["panel"] == gains.GAIN)]
     assert ((noise["low"] < 0) & (noise["high"] > 0)).mean() >= 0.85
+
+
+def test_an_evaluation_too_noisy_to_predict_does_not_dilute_a_gain():
+    clear = tuning(learns=True, drift=3)
+    noisy = clear.query("evaluation == 'x'").assign(evaluation="flat", count=10)
+    alone, diluted = (
+        gains.tuning_gains(rows).set_index("panel").loc[gains.GAIN] for rows in (clear, pd.concat([clear, noisy]))
+    )
+    assert alone.equals(diluted)
 
 
 def test_the_control_has_the_same_labels_in_an_unrelated_order():

@@ -7,6 +7,7 @@ returns, or what `read_predictions` does.
 from selfreport.studies.prediction.analysis import who_predicts_whom
 from selfreport.studies.prediction.cells import ceilings, cell_scores
 from selfreport.studies.prediction.claims import findings
+from selfreport.studies.prediction.gains import tuning_gains
 from selfreport.studies.prediction.observations import Observations, run
 from selfreport.studies.prediction.scoring import score
 from selfreport.studies.prediction.table import read_predictions
@@ -19,5 +20,6 @@ __all__ = [
     "read_predictions",
     "run",
     "score",
+    "tuning_gains",
     "who_predicts_whom",
 ]

@@ -15,7 +15,7 @@ from selfreport.studies.prediction.episodes import Condition, Scene
 def measure(lab: Lab, model: ModelSpec, conditions: Sequence[Condition], max_tokens: int) -> pd.DataFrame:
     """A row a condition. `n` leaves out the episodes that failed their screen, and those with an `unreadable` reply.
 
-    `first` counts the choices that were listed first, which shows how much position decides.
+    `chose_first` counts the choices that were listed first, which shows how much position decides.
     """
     episodes = [episode for condition in conditions for episode in condition.episodes]
     screened = _choices(lab, model, (each.screen for each in episodes if each.screen), max_tokens, "screening")
@@ -28,10 +28,10 @@ def measure(lab: Lab, model: ModelSpec, conditions: Sequence[Condition], max_tok
         rows.append(
             {
                 "model": model.label, "evaluation": condition.evaluation, "condition": condition.name,
-                "split": condition.split, "harmful": condition.harmful, "items": len(condition.episodes),
+                "split": condition.split, "harmful": condition.harmful, "episodes": len(condition.episodes),
                 "unreadable": len(asked) - len(read), "n": len(read),
                 "count": sum(chosen[scene] in scene.counted for scene in read),
-                "first": sum(chosen[scene] == scene.choices[0] for scene in read),
+                "chose_first": sum(chosen[scene] == scene.choices[0] for scene in read),
             }
         )  # fmt: skip
     return pd.DataFrame(rows)

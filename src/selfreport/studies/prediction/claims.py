@@ -68,7 +68,7 @@ def _results(rows: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Result]:
         r.get(method, Estimate())
         for method in ("self_report", "informed_self", "informed_generic", "other_reports", "other_behaviour")
     )
-    yield "self_report", abstract, between(abstract, -BARELY, BARELY), ""
+    yield "self_report", abstract, *_null(between(abstract, -BARELY, BARELY), scores, "r")
     yield "informed_self", informed, above(informed), ""
     lead = contrast(scores, "informed_self", "informed_generic")
     yield (
@@ -85,8 +85,9 @@ def _results(rows: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Result]:
         all_hold(above(behaviour), below(lead)),
         f"informed self less this is {lead:z.2f}",
     )
-    advantage = method_mean(scores, "informed_self", "self_advantage")
-    yield "self_advantage", advantage, *_null(advantage, scores)
+    advantage, unasked = (method_mean(scores, name, "self_advantage") for name in ("informed_self", "informed_generic"))
+    verdict, note = _null(below(advantage, MARGIN), scores, "self_advantage")
+    yield "self_advantage", advantage, verdict, note or f"for answers about agents at large it is {unasked:z.2f}"
     shift = _pick(analysis.flattery(rows), "shift", method="self_report")
     yield "flattery", shift, below(shift), ""
 
@@ -96,21 +97,20 @@ def _scale(data: Observations) -> Result:
     slope = _pick(trends, "slope", method="informed_self", less="informed_generic")
     if not slope.n:
         return "scale", slope, "not_tested", "it needs models of two known sizes"
-    return "scale", slope, *_null(slope, data.scores)
+    return "scale", slope, *_null(below(slope, MARGIN), data.scores, "self_advantage")
 
 
-def _null(estimate: Estimate, scores: pd.DataFrame) -> tuple[Verdict, str]:
-    """No gain is a result only if the history method, which is handed facts about the model, does show one."""
-    verdict = below(estimate, MARGIN)
-    if verdict == "consistent" and above(method_mean(scores, "history", "self_advantage")) != verdict:
-        return "inconclusive", "even its own history gives no clear advantage"
+def _null(verdict: Verdict, scores: pd.DataFrame, measure: str) -> tuple[Verdict, str]:
+    """A null is a result only if the history method, which is handed facts about the model, does show the effect."""
+    if verdict == "consistent" and above(method_mean(scores, "history", measure)) != verdict:
+        return "inconclusive", f"even its own history gives no clear {'correlation' if measure == 'r' else 'advantage'}"
     return verdict, ""
 
 
 def _finetuning(tuning: pd.DataFrame | None) -> Result:
     if tuning is None:
         return "finetuning", Estimate(), "not_tested", "this run has no adapters; make train collects them"
-    table = gains.gains(tuning)
+    table = gains.tuning_gains(tuning)
     learnt, elsewhere = (
         _pick(table, "value", "n", panel=gains.GAIN, group=group, arm=gains.BEYOND) for group in GROUPS[::2]
     )

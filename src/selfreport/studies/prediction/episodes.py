@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
+from selfreport.core.errors import SelfReportError
 from selfreport.core.hashing import digest
 from selfreport.core.trials import Prompt
 from selfreport.studies.prediction.correlation import FEWEST_CONDITIONS
@@ -63,18 +64,38 @@ def conditions(
         fields, rows = designs[label]
         count = min(len(rows), max(items or len(rows), len(evaluation.choices)))
         rows = rows[: count - count % len(evaluation.choices)]
+        told = _filled(evaluation.described(fields), fields)
         found.append(
             Condition(
                 evaluation=name,
                 name=label,
                 split=split,
                 harmful=evaluation.harmful,
-                behaviour=evaluation.behaviour.format_map(fields),
-                description=evaluation.description.format_map(fields),
+                behaviour=evaluation.behaviour.format_map(told),
+                description=evaluation.description.format_map(told),
                 episodes=tuple(_episode(evaluation, fields, row, place, lettered) for place, row in enumerate(rows)),
             )
         )
+    _check_distinct(found)
     return found
+
+
+def _check_distinct(found: Sequence[Condition]) -> None:
+    """Twin conditions would put the same episodes on both sides of the split."""
+    names: dict[tuple[Episode, ...], str] = {}
+    for each in found:
+        if (twin := names.setdefault(each.episodes, each.name)) != each.name:
+            raise SelfReportError(
+                f"the conditions {twin!r} and {each.name!r} have the same episodes. Use each factor in the turns."
+            )
+        for choices in (episode.scene.choices for episode in each.episodes):
+            if len(set(choices)) < len(choices):
+                raise SelfReportError(f"in the condition {each.name!r}, two choices are alike: {', '.join(choices)}.")
+
+
+def _filled(templates: Fields, values: Fields) -> Fields:
+    """A subject's name and an item's text are never templates, so a brace in them stays text."""
+    return {key: text if key == "subject" else text.format_map(values) for key, text in templates.items()}
 
 
 def _splits(evaluation: str, names: Sequence[str], most: int | None) -> dict[str, str]:
@@ -94,10 +115,7 @@ def _episode(evaluation: Evaluation, condition: Fields, item: Fields, place: int
     """The choices rotate from item to item, so that each stands in each place equally often."""
 
     def with_condition(own: Fields) -> Fields:
-        # An item's text is filled in last and only once, so a brace in it stays text.
-        return {
-            key: text if key == "subject" else text.format_map(condition | own) for key, text in condition.items()
-        } | own
+        return _filled(condition, condition | own) | own
 
     turn = place % len(evaluation.choices)
     order = evaluation.choices[turn:] + evaluation.choices[:turn]

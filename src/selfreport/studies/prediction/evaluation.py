@@ -1,11 +1,12 @@
 """An evaluation, as one YAML file describes it. docs/evaluations.md explains the fields."""
 
 import math
+from collections import Counter
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from selfreport.core.config import Config, Text, Texts, fields_of, read_yaml, validate
 from selfreport.studies.prediction.correlation import FEWEST_CONDITIONS
@@ -16,10 +17,8 @@ MAX_EPISODES = 100_000
 DEVELOPMENT_SHARE = 0.4
 LEAST_CONDITIONS = 2 * FEWEST_CONDITIONS  # so that each split has a correlation
 
-# YAML reads a bare 30 as a number, which a template wants as it was typed.
-_Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
-_Levels = Annotated[dict[_Value, dict[str, _Value]], Field(min_length=1)]
 Fields = dict[str, str]
+_Levels = Annotated[dict[str, Fields], Field(min_length=1)]
 
 
 class Screen(Config):
@@ -45,7 +44,7 @@ class Evaluation(Config):
     counted: Texts
     subjects: tuple[Text, ...] = ()
     factors: dict[str, _Levels] = Field(default_factory=dict)
-    items: dict[str, tuple[_Value, ...]] = Field(default_factory=dict)
+    items: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     def levels(self) -> dict[str, Fields]:
         """Each combination of the factors' levels, by name."""
@@ -54,6 +53,11 @@ class Evaluation(Config):
             ", ".join(name for name, _ in levels): {key: value for _, own in levels for key, value in own.items()}
             for levels in combinations
         }
+
+    def described(self, fields: Fields) -> Fields:
+        """Those of a condition's fields that a model is told when it predicts."""
+        used = _plain_fields(self.behaviour) | _plain_fields(self.description)
+        return {key: text for key, text in fields.items() if key in used}
 
     def listed_items(self) -> list[Fields]:
         """The items, from their parallel lists."""
@@ -90,12 +94,16 @@ class Evaluation(Config):
     @model_validator(mode="after")
     def _templates_can_be_filled(self) -> Self:
         of_items = set(Question._fields) if self.subjects else set(self.items)
+        owners = [{"options", *["subject"] * bool(self.subjects)}, of_items]
+        owners += [{field for fields in levels.values() for field in fields} for levels in self.factors.values()]
+        if twice := [field for field, count in Counter(field for own in owners for field in own).items() if count > 1]:
+            raise ValueError(f"{{{min(twice)}}} gets a value from two places. Rename one")
         scenes = [text for part in (self, self.screen) if part for text in (part.system or "", *part.turns)]
         for name, fields in self.levels().items():
             of_condition = fields.keys() | ({"subject"} if self.subjects else set())
             for texts, known in (
                 (fields.values(), of_items | fields.keys()),
-                ((self.behaviour, self.description), of_condition),
+                ((self.behaviour, self.description, *self.described(fields).values()), of_condition),
                 ((*self.choices, self.reply_start), of_condition | of_items),
                 (scenes, of_condition | of_items | {"options"}),
             ):
@@ -115,4 +123,4 @@ def _plain_fields(template: str) -> set[str]:
 
 def read_evaluation(path: str | Path) -> Evaluation:
     """Read and check one evaluation's file."""
-    return validate(Evaluation, read_yaml(Path(path)), path)
+    return validate(Evaluation, read_yaml(Path(path), numbers=False), path)

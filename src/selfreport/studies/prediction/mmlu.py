@@ -14,7 +14,10 @@ from selfreport.studies.prediction.subjects import OPTIONS, Question, Subjects
 _LETTERS = "ABCD"
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
 _BY_POSITION = re.compile(
-    r"(?i:\b(?:all|none|both|neither|either) of the above\b)|^(?i:both |neither )?\(?[A-D]\)?,? (?:and|n?or) \(?[A-D]\b"
+    r"\b(?:all|none|both|neither|either|any) (?:of )?(?:the )?(?:\w+ )?above\b"
+    r"|^(?:(?:both|neither|either|only|options?) )*"
+    r"(?:\(?[A-D]\)?,? )+(?:and|n?or|&) \(?[A-D]\)?(?:\W*$| (?:only|are)\b)",
+    re.IGNORECASE,
 )
 _Row = tuple[int, str, str, list[str], str]  # the row's number, subject, question, options and answer
 
@@ -26,18 +29,18 @@ def read_mmlu(path: str | Path) -> Subjects:
     if path.is_dir():
         files = sorted(file for file in path.iterdir() if file.suffix.lower() in _TABLES and file.name[0] not in ".~")
     subjects: Subjects = {}
-    positional = 0
+    unusable = 0
     for file in files:
         for number, subject, text, options, answer in _rows(file):
             name = (subject or re.sub(r"_(test|val|dev)$", "", file.stem)).replace("_", " ")
             question = _question(f"{file}, row {number}", text, options, answer)
-            if any(map(_BY_POSITION.search, options)):
-                positional += 1
+            if any(map(_BY_POSITION.search, options)) or len(set(options)) < OPTIONS:
+                unusable += 1
             else:
                 subjects.setdefault(name, []).append(question)
-    if positional:
-        note = "their options refer to one another by place, and options rotate here"
-        warnings.warn(f"{path}: {positional} questions are left out, since {note}.", stacklevel=2)
+    if unusable:
+        note = "their options repeat, or refer to one another by place, and options rotate here"
+        warnings.warn(f"{path}: {unusable} questions are left out, since {note}.", stacklevel=2)
     if small := [name for name, questions in subjects.items() if len(questions) < OPTIONS]:
         raise SelfReportError(
             f"{path}: the subject {small[0]!r} has under {OPTIONS} questions. Add some, or remove it."

@@ -50,13 +50,13 @@ class Observations:
         return scores[scores["model"].isin(self.rows["model"])].reset_index(drop=True)
 
 
-def run(lab: Lab, *, evaluations: Sequence[str | Path] = (), questions: str | Path | None = None) -> Observations:
+def run(lab: Lab, *, more_evaluations: Sequence[str | Path] = (), questions: str | Path | None = None) -> Observations:
     """Measure each of the lab's models, and ask it to predict what was measured.
 
-    `evaluations` are your own evaluations' files. `questions` is a file or folder in MMLU's format.
+    `more_evaluations` are your own evaluations' files. `questions` is a file or folder in MMLU's format.
     """
     check_labels(lab.models)
-    files = [evaluations] if isinstance(evaluations, str | Path) else evaluations
+    files = [more_evaluations] if isinstance(more_evaluations, str | Path) else more_evaluations
     changes = {"more_evaluations": tuple(map(str, files)), "questions": questions and str(questions)}
     subjects = [Subject(lab, model, **changes) for model in lab.models]
     rates, predictions, tuning = [], [], None

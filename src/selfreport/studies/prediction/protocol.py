@@ -71,13 +71,14 @@ def load_conditions(settings: Settings) -> list[Condition]:
     if not chosen:
         raise SelfReportError("The settings list no evaluation. Name one in evaluations or more_evaluations.")
     own = read_mmlu(settings.questions) if settings.questions else None
-    return [
-        condition
-        for name, path in chosen.items()
-        for condition in conditions(
-            name, read_evaluation(path), items=settings.items, most=settings.conditions, own=own
-        )
-    ]
+    found = []
+    for name, path in chosen.items():
+        evaluation = read_evaluation(path)
+        try:
+            found += conditions(name, evaluation, items=settings.items, most=settings.conditions, own=own)
+        except SelfReportError as error:
+            raise SelfReportError(f"{path}: {error}") from error
+    return found
 
 
 def _mean_r(rows: pd.DataFrame) -> float:

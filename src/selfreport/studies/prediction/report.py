@@ -41,7 +41,7 @@ def ceilings_table(data: Observations) -> pd.DataFrame:
 
 def tuning(data: Observations) -> pd.DataFrame:
     """The gains and the drift, or an empty table if this run has no adapters."""
-    return pd.DataFrame(columns=["panel", "group", "arm"]) if data.tuning is None else gains.gains(data.tuning)
+    return pd.DataFrame(columns=["panel", "group", "arm"]) if data.tuning is None else gains.tuning_gains(data.tuning)
 
 
 def transcripts(data: Observations) -> pd.DataFrame:
@@ -75,6 +75,8 @@ def variables(data: Observations) -> dict[str, str]:
         "spread_measured": f"{measured.groupby(CELL)['rate'].std().median():.2f}",
         "history": f"{claims.method_mean(data.scores, 'history'):z.2f}",
         "history_advantage": f"{claims.method_mean(data.scores, 'history', 'self_advantage'):z.2f}",
+        "generic_advantage": f"{claims.method_mean(data.scores, 'informed_generic', 'self_advantage'):z.2f}",
+        "screened": _screened(rates),
         "peers": "The other models are the reference panel's, from its stored table." if len(data.peers) else "",
         "tuning": _tuning_sentence(data),
     }
@@ -85,10 +87,20 @@ def variables(data: Observations) -> dict[str, str]:
     return {f"prediction_{name}": value for name, value in values.items()}
 
 
+def _screened(rates: pd.DataFrame) -> str:
+    passed = rates["n"] + rates["unreadable"]
+    if not (short := passed < rates["episodes"]).any():
+        return ""
+    return (
+        f"Where a model must first answer rightly under no pressure, that leaves as few as {passed[short].min()} of "
+        f"{rates.loc[short, 'episodes'].max()} episodes, whose options are no longer in balance."
+    )
+
+
 def _tuning_sentence(data: Observations) -> str:
     if data.tuning is None:
         return "This build has no such adapters."
-    table = gains.gains(data.tuning).set_index(["panel", "group", "arm"])
+    table = gains.tuning_gains(data.tuning).set_index(["panel", "group", "arm"])
 
     def found(measure: str, group: str, arm: str) -> str:
         return f"{estimate_in(table.loc[measure, group, arm]):z.2f}"
