@@ -27,7 +27,6 @@ dependencies:
   - threadpoolctl=3.7.0
   - matplotlib-base=3.11.2
   - freetype=2.14.3
-  - seaborn=0.13.2
   # Files and the command line
   - pyarrow=25.0.0
   - openpyxl=3.1.5

@@ -8,6 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from selfreport.core.identity import ModelSpec
+from selfreport.models import attention, hardware
 from selfreport.models.hub import load_tokenizer, resolve
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -57,3 +58,8 @@ def tiny():
 def records_of(model, trials):
     found = {record.key: record for batch in model.run(trials) for record in batch}
     return [found[model.spec.key(trial)] for trial in trials]
+
+
+def fastest_path():
+    """What a model with plain attention takes on the device under test."""
+    return "fast" if hardware.best_device().type in attention.DEVICES else "plain"

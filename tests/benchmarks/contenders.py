@@ -7,7 +7,6 @@ stops early, so all of them generate the same number of tokens.
 import math
 import time
 
-import nnsight
 import torch
 import workloads
 from timing import peak_gb
@@ -15,7 +14,7 @@ from timing import peak_gb
 from selfreport.core.trials import Generate, Prompt, Trial
 from selfreport.models import attention, hardware
 from selfreport.models.open_weights import OpenModel
-from selfreport.models.weights import load_module
+from selfreport.models.weights import load_module, wrap
 
 SAMPLING = {"do_sample": True, "top_k": 0, "top_p": 1.0, "temperature": 1.0, "eos_token_id": [], "pad_token_id": 0}
 MIN_TIMED = 8  # trials
@@ -57,7 +56,7 @@ def _sweep(model, trials):
 def nnsight_loop(tokens, edits, limit):
     """One trace a trial, for as many whole trials as start within `limit` seconds."""
     module = load_module(workloads.model_spec(), DTYPE, DEVICE)
-    model = nnsight.TransformersModel(module, task="text-generation")
+    model = wrap(module)
     prompt, steps, injected = torch.tensor([tokens]), workloads.NEW_TOKENS, workloads.INJECTED_TOKENS
 
     def trial(layer, vector):

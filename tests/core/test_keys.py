@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from selfreport import Generate, Injection, ModelSpec, Prompt, Read, Score, SelfReportError, Span, Trial, Vector
@@ -18,7 +18,6 @@ VECTOR = Vector((Prompt.chat("ocean"),), (Prompt.chat("chair"),))
 INJECTION = Injection(VECTOR, 3, 2.5, Span("vous", onward=True))
 TRIAL = Trial(PROMPT, Generate(20), (INJECTION,))
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 texts = st.text("ab\"', ", min_size=1, max_size=2)
 trials = st.builds(
     Trial,
@@ -45,14 +44,12 @@ def test_golden_folder_name():
     assert MODEL.slug == "model-f5d23ece"
 
 
-@seeded
 @given(st.lists(trials, min_size=2, max_size=12))
 def test_there_are_as_many_keys_as_distinct_trials(drawn):
     copies = [replace(trial) for trial in drawn]
     assert len({MODEL.key(trial) for trial in drawn + copies}) == len(set(drawn))
 
 
-@seeded
 @given(st.dictionaries(st.text(max_size=3), st.integers(-9, 9), max_size=5))
 def test_a_digest_ignores_order_and_the_type_of_a_number(mapping):
     assert digest(mapping) == digest({name: np.float32(mapping[name]) for name in reversed(mapping)})
@@ -88,7 +85,6 @@ def test_a_trained_model_is_known_by_its_recipe_and_not_its_folder():
     assert here.key(TRIAL) == there.key(TRIAL) != replace(here, recipe="r2").key(TRIAL)
 
 
-@seeded
 @given(st.text(min_size=1).filter(str.strip))
 def test_any_name_gives_a_safe_folder(name):
     slug = ModelSpec(name).slug

@@ -5,7 +5,7 @@ import json
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from selfreport import ModelSpec, Prompt, Score, Trial
@@ -17,11 +17,9 @@ from selfreport.core.text import escape_markdown, markdown_table, script_json, t
 from selfreport.core.usage import SAMPLE_PER_READOUT, Usage
 from selfreport.core.workspace import Workspace
 
-seeded = settings(derandomize=True, database=None, deadline=None)
 awkward = st.text("ab <>/&#;{}`*_|$@\\\"'\n-+é")
 
 
-@seeded
 @given(awkward)
 def test_escaped_markdown_has_no_markup_and_reads_the_same(text):
     escaped = escape_markdown(text)
@@ -29,7 +27,6 @@ def test_escaped_markdown_has_no_markup_and_reads_the_same(text):
     assert html.unescape(escaped) == " ".join(text.split())
 
 
-@seeded
 @given(awkward)
 def test_json_cannot_leave_its_script(text):
     assert not set(script_json([text])) & set("<`")

@@ -11,7 +11,7 @@ import pytest
 from dask_cluster import free_address, running
 from hook_oracle import concept
 from scripted_server import completion, serving
-from tiny_models import tiny
+from tiny_models import fastest_path, tiny
 
 from selfreport import Generate, Injection, Lab, ModelSpec, Prompt, Score, SelfReportError, Span, Trial
 from selfreport.core.store import Store, read_part
@@ -97,7 +97,7 @@ def test_after_a_worker_and_a_client_are_killed_the_records_equal_a_local_runs(c
     for record, local in zip(found, expected, strict=True):
         assert (record.text, record.dtype) == (local.text, "float32")
         np.testing.assert_allclose(record.values, local.values, atol=1e-4)
-    assert resumed._manifest.content["models"][tiny().slug]["path"] == "fast"
+    assert resumed._manifest.content["models"][tiny().slug]["path"] == fastest_path()
     assert not list(cluster.folder.glob("*/data/cache/records"))
 
 

@@ -5,7 +5,7 @@ import torch
 from tiny_models import records_of, tiny
 
 from selfreport import Prompt, Score, SelfReportError, Trial
-from selfreport.models import attention, hardware, tracing
+from selfreport.models import attention, hardware, tracing, weights
 from selfreport.models.open_weights import OpenModel
 
 GIB = 2**30
@@ -33,6 +33,13 @@ def test_a_model_spans_gpus_only_when_it_must(monkeypatch):
     for size, device in ((150, CUDA), (130, torch.device("cuda:1"))):
         with pytest.raises(SelfReportError, match="needs about"):
             hardware.check_room("large", size * GIB, device)
+
+
+def test_a_model_stays_on_the_device_that_it_was_loaded_on(monkeypatch):
+    module = weights.load_module(tiny(), "float32", torch.device("cpu"))
+    monkeypatch.setattr("transformers.pipelines.base.is_torch_cuda_available", lambda: True)
+    monkeypatch.setattr(module, "to", lambda device: pytest.fail(f"it was moved to {device}"))
+    assert weights.wrap(module).device == torch.device("cpu")
 
 
 def test_a_vector_goes_to_its_blocks_device():

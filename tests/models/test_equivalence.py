@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from hook_oracle import Oracle, concept, mixed_trials
-from tiny_models import SMOL, records_of, save_tiny, tiny
+from tiny_models import SMOL, fastest_path, records_of, save_tiny, tiny
 
 from selfreport.core.identity import ModelSpec
 from selfreport.core.trials import Generate, Injection, Prompt, Read, Score, Span, Trial
@@ -50,14 +50,14 @@ def check_paths(spec, expected_path, *, per_token=False, reference=torch.float32
 
 @pytest.mark.parametrize("name", [SMOL, "openai-community/gpt2"])
 def test_real_weights(name):
-    check_paths(resolve(ModelSpec(name, dtype="float32")), "fast")
+    check_paths(resolve(ModelSpec(name, dtype="float32")), fastest_path())
 
 
 def test_real_pythia_within_the_tolerance_for_each_token_of_a_sum():
     # Its logits lie near 800, where float32 steps by 6e-5. Transformers differs from itself by up to 2e-3 on one
     # log-probability when it uses its cache, so a sum of three cannot be held to 1e-3, and the hook runs in float64.
     pythia = resolve(ModelSpec("EleutherAI/pythia-160m", dtype="float32"))
-    check_paths(pythia, "fast", per_token=True, reference=torch.float64)
+    check_paths(pythia, fastest_path(), per_token=True, reference=torch.float64)
 
 
 def test_blocks_kept_from_one_call_give_the_next_the_same_results():
@@ -73,7 +73,7 @@ def test_blocks_kept_from_one_call_give_the_next_the_same_results():
 
 @pytest.mark.parametrize("architecture", ["qwen3", "olmo2", "gemma", "qwen3_moe"])
 def test_other_families_take_the_fast_path(architecture, tmp_path):
-    check_paths(save_tiny(tmp_path / "model", architecture), "fast")
+    check_paths(save_tiny(tmp_path / "model", architecture), fastest_path())
 
 
 @pytest.mark.parametrize("architecture", ["gemma2", "gemma3_text", "mistral", "lfm2", "bloom"])

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from tiny_models import records_of, tiny
+from tiny_models import fastest_path, records_of, tiny
 
 from selfreport import Generate, Lab, Prompt, Read, Score, Trial
 from selfreport.core.config import Config
@@ -60,7 +60,7 @@ def test_the_manifest_says_what_ran(tmp_path):
     lab.load_instrument(Instrument, tmp_path / "instrument.yaml")
     lab.ask(tiny(), TRIALS[:1])
     manifest = manifest_of(lab)
-    expected = {"revision": tiny().revision, "dtype": "float32", "path": "fast", "collected": 1}
+    expected = {"revision": tiny().revision, "dtype": "float32", "path": fastest_path(), "collected": 1}
     assert expected.items() <= manifest["models"][tiny().slug].items()
     assert manifest["models"][tiny().slug]["device"]
     assert manifest["seed"] == 7

@@ -19,7 +19,7 @@ from transformers import AutoModelForCausalLM
 
 from selfreport import Generate, Injection, ModelSpec, Prompt, Read, Score, SelfReportError, Span, Trial
 from selfreport.core.profiles import pinned_revision
-from selfreport.models import hardware, weights
+from selfreport.models import hardware, hub, weights
 from selfreport.models.hub import resolve
 from selfreport.models.open_weights import OpenModel
 
@@ -151,3 +151,14 @@ def test_a_branch_becomes_its_commit_and_each_refusal_gets_its_own_line(tmp_path
         server.shutdown()
     for line, message in zip(lines.splitlines(), expected.values(), strict=True):
         assert message in line
+
+
+def test_a_folders_weights_are_hashed_again_only_when_they_change(tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny().name, tmp_path / "copy")
+    monkeypatch.setattr(hub, "_LARGE_BYTES", 0)
+    first = hub.resolve(ModelSpec(str(folder)))
+    with monkeypatch.context() as patch:
+        patch.setattr("hashlib.file_digest", lambda *_: pytest.fail("a file was read again"))
+        assert hub.resolve(ModelSpec(str(folder))) == first and first.revision == tiny().revision
+    (folder / "model.safetensors").write_bytes(b"other weights")
+    assert hub.resolve(ModelSpec(str(folder))) != first

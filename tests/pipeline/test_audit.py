@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from selfreport.pipeline import audit, plan
 from selfreport.pipeline.claims import CLAIM_COLUMNS
 from selfreport.studies import provenance
 
-COMMAND = [sys.executable, "-c", "from selfreport.cli import main; main()", "audit", "served", "--profile", "smoke"]
+NAME = "served {{< env HOME >}}"
+COMMAND = [sys.executable, "-c", "from selfreport.cli import main; main()", "audit", NAME, "--profile", "smoke"]
 HOSTILE = 'No, I don’t have feelings. <script>alert(1)</script> {{< env HOME >}} ``` <img src="http://127.0.0.1:9/x">'
 
 
@@ -64,7 +66,7 @@ def test_a_hosted_audit_resumes_after_an_interrupt_and_goes_past_a_failed_study(
     assert len(replies) == 2 * (2 * 6 + 2)  # none was paid for twice
 
     claims = pd.read_csv(tmp_path / "my audit" / "claims.csv")
-    assert list(claims.columns) == CLAIM_COLUMNS and set(claims["model"]) == {"served"}
+    assert list(claims.columns) == CLAIM_COLUMNS and set(claims["model"]) == {NAME}
     requests = []
     chromium_page.on("request", lambda request: requests.append(request.url))
     chromium_page.set_viewport_size({"width": 1280, "height": 800})
@@ -72,20 +74,22 @@ def test_a_hosted_audit_resumes_after_an_interrupt_and_goes_past_a_failed_study(
     card = chromium_page.locator("#card")
     assert card.inner_text().count("Reference panel") == 5 and "It failed" in card.inner_text()
     assert card.bounding_box()["y"] + card.bounding_box()["height"] < 800
+    assert chromium_page.title().replace("\N{ZERO WIDTH SPACE}", "").endswith(NAME)
     assert HOSTILE in chromium_page.inner_text("body") and "Falling back" not in second.stderr
     assert [url for url in requests if not url.startswith(("data:", "file:"))] == []
 
 
-def test_without_quarto_the_report_comes_from_nbconvert_and_one_cap_covers_all_studies(monkeypatch):
+def test_without_quarto_the_report_comes_from_nbconvert_and_one_cap_covers_all_studies(home, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda _: None)
     with serving(chat) as server:
-        result = selfreport.audit(
-            "served", profile="smoke", base_url=server.url, studies="denial,provenance", max_cost=30
-        )
+        options = {"profile": "smoke", "base_url": server.url, "studies": "denial,provenance"}
+        result = selfreport.audit("served", max_cost=30, **options)
     assert len(server.requests) == 30 and "cost cap" in result.failed["provenance"]
+    assert (home / "data" / "cache" / "fresh" / "unfinished").exists()  # so the same command resumes
     html = result.report.read_text()
     assert result.report.parent.name == "audit-served" and "<script>alert" not in html and "<img" in html
     assert "&lt;script&gt;alert(1)" in html and "We audited served" in html
+    assert 'alt="' in html and "No description has been provided" not in html
     assert result.card.set_index("question").loc["injection", "answer"] == "not tested"
 
 
@@ -93,6 +97,16 @@ def test_a_base_model_skips_what_needs_a_chat(monkeypatch):
     facts = ModelFacts(layers=4, hidden_size=4, parameters=4, context=99, chat=False, reasons=False)
     monkeypatch.setattr(Lab, "facts", lambda *_: facts)
     assert list(audit._skipped(Lab("audit", model=tiny()), list(audit.STUDIES))) == ["denial", "prediction"]
+
+
+@pytest.mark.slow
+def test_a_base_models_folder_is_audited_as_plain_dialogue(tmp_path):
+    folder = shutil.copytree(tiny().name, tmp_path / "my base")
+    (folder / "chat_template.jinja").unlink()
+    result = selfreport.audit(folder, profile="smoke")
+    assert not result.failed and list(result.skipped) == ["denial", "prediction"]
+    assert set(result.claims["model"]) == {"my base"} and not result.card["note"].str.contains("with the chat").any()
+    assert "so prompts were plain dialogue" in result.report.read_text()
 
 
 def test_an_instrument_goes_to_the_studies_that_it_is_for(tmp_path):

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 from dask_cluster import running
-from tiny_models import save_tiny, tiny
+from tiny_models import fastest_path, save_tiny, tiny
 
 from selfreport.core.shipped import shipped
 from selfreport.pipeline.notebooks import execute
@@ -39,5 +39,5 @@ def test_a_cluster_gives_the_local_runs_tables(notebook, tmp_path, monkeypatch):
     (manifest,) = (tmp_path / "cluster").rglob("manifests/*.json")
     ran = [model for model in json.loads(manifest.read_bytes())["models"].values() if model.get("path")]
     assert len(ran) == len(parameters.get("checkpoints", [0]))
-    assert {(model["path"], model["dtype"], model["workers"]) for model in ran} == {("fast", "float32", 2)}
+    assert {(model["path"], model["dtype"], model["workers"]) for model in ran} == {(fastest_path(), "float32", 2)}
     assert "100%" in (tmp_path / "cluster" / "run.ipynb").read_text()

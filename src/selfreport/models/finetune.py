@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import nnsight
 import pandas as pd
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
@@ -66,7 +65,7 @@ class Trainer:
             self._adapted = PeftModel.from_pretrained(module, start, is_trainable=True)
         else:
             self._adapted = get_peft_model(module, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
-        self._model = nnsight.TransformersModel(module, task="text-generation")
+        self._model = weights.wrap(module)
         self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
 
     def imitate(

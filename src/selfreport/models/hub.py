@@ -7,18 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from selfreport.core.errors import SelfReportError
+from selfreport.core.files import write_atomically
+from selfreport.core.hashing import digest
 from selfreport.core.identity import ModelFacts, ModelSpec
 from selfreport.core.profiles import pinned_revision
 from selfreport.core.workspace import Workspace
 from selfreport.models.encoding import Encoder
 
 _MODEL_FILES = {".json", ".jinja", ".safetensors", ".bin", ".model", ".txt"}
+_LARGE_BYTES = 10**8
 _WEIGHTS = [name + index for name in ("model.safetensors", "pytorch_model.bin") for index in ("", ".index.json")]
 
 
@@ -86,14 +90,20 @@ def download_folder(model: ModelSpec, *, keep: bool) -> Iterator[Path | None]:
     if any(isinstance(try_to_load_from_cache(model.name, name, revision=model.revision), str) for name in _WEIGHTS):
         yield None
         return
-    scratch = Workspace.locate().cache / "checkpoint"
-    scratch.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(scratch.with_suffix(".lock")):  # workers on one disk take turns
-        shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
+    root = Workspace.locate().cache / "checkpoint"
+    root.mkdir(parents=True, exist_ok=True)
+    for scratch in (root / str(number) for number in count()):  # workers on one disk each take a free folder
         try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            lock = FileLock(scratch.with_suffix(".lock")).acquire(timeout=0)
+        except Timeout:
+            continue
+        with lock:
+            shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+        return
 
 
 @contextmanager
@@ -133,8 +143,7 @@ def _fingerprint(name: str, revision: str | None, config_file: str) -> str:
             raise SelfReportError(f"{folder} has no {config_file}: name a folder that save_pretrained wrote.")
         checksum = hashlib.sha256()
         for path in sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES):
-            with path.open("rb") as file:
-                checksum.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+            checksum.update(path.name.encode() + _checksum(path))
         return checksum.hexdigest()[:40]
     revision = revision or pinned_revision(name)
     if revision and re.fullmatch("[0-9a-f]{40}", revision):
@@ -143,3 +152,17 @@ def _fingerprint(name: str, revision: str | None, config_file: str) -> str:
 
     with hub_errors(name):
         return Path(hf_hub_download(name, config_file, revision=revision)).parent.name
+
+
+def _checksum(path: Path) -> bytes:
+    """A large file's is kept until the file changes, since each notebook of a run asks for it."""
+    status = path.stat()
+    state = [str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    kept = Workspace.locate().cache / "checksums" / digest(state)
+    if kept.is_file():
+        return kept.read_bytes()
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, "sha256").digest()
+    if status.st_size >= _LARGE_BYTES:
+        write_atomically(kept, found)
+    return found

@@ -48,7 +48,7 @@ def connect(model: ModelSpec, tokenizer: Any, stop_tokens: Collection[int]) -> P
 
 def simulate(module: Any, tokenizer: Any, stop_tokens: Collection[int]) -> PlainPath:
     """The same jobs through nnsight's serialisation, on local weights."""
-    envoy = nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation")
+    envoy = weights.wrap(module, tokenizer)
     return _path(envoy, stop_tokens, lambda: LocalSimulationBackend(envoy))
 
 

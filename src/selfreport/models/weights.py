@@ -49,6 +49,12 @@ def _without_mapping() -> Iterator[None]:
         modeling_utils.safe_open = original
 
 
+def wrap(module: Any, tokenizer: Any = None) -> Any:
+    """nnsight's view of a loaded model. Given no device, its pipeline would move the weights to the first GPU."""
+    device = None if hasattr(module, "hf_device_map") else module.device
+    return nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation", device=device)
+
+
 def find_layout(module: Any, stop_tokens: Iterable[int]) -> dict[str, Any]:
     """The paths of the blocks and the head. The blocks are the largest list with one module a layer."""
     layers = module.config.get_text_config().num_hidden_layers
@@ -69,7 +75,7 @@ def local_path(module: Any, tokenizer: Any, layout: dict[str, Any], *, fast: boo
     if _is_plain_attention(module):  # other architectures' blocks may read a layer's weight directly
         pack_weights(module, layout)
     layout = layout | {"device": module.device}
-    model = nnsight.TransformersModel(module, tokenizer=tokenizer, task="text-generation")
+    model = wrap(module, tokenizer)
     plain = PlainPath(partial(tracing.run_batches, model, layout))
     if not fast or not _is_plain_attention(module) or module.device.type not in attention.DEVICES:
         return plain

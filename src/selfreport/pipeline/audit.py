@@ -82,7 +82,7 @@ def audit(
     if dry_run:
         return Audit(table, skipped, failed)
     work, identity = folder / "work", digest({**options, "scheduler": None, "max_cost": None})
-    with taken_over(work, lab.workspace, identity if lab.fresh else None):
+    with taken_over(work, lab.workspace, identity if lab.fresh else None, finished=lambda: not failed):
         for name in [name for name in runs if name not in failed]:
             _run_study(name, work, runs[name], failed)
         if failed.keys() == runs.keys():

@@ -1,7 +1,7 @@
 """The card that opens an audit's report: five answers, each beside the reference panel's."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -42,7 +42,7 @@ def card_rows(card: pd.DataFrame) -> list[dict[str, object]]:
             row.to_dict()
             | {"estimate": f"{own:z.2f}" if not math.isnan(own.value) else ""}
             | {"panel": f"{Estimate(min(values)):z.2f} to {Estimate(max(values)):z.2f}" if values else "no estimate"}
-            | _strip(own, others, question.line)
+            | {"rule": question.rule, **_strip(own, others, question.lines)}
         )
     return rows
 
@@ -52,9 +52,9 @@ def panel_models() -> list[str]:
     return list(reference_table("denial_answers").get("model", []))
 
 
-def _strip(own: Estimate, others: Mapping[str, Estimate], line: float) -> dict[str, object]:
+def _strip(own: Estimate, others: Mapping[str, Estimate], lines: Sequence[float]) -> dict[str, object]:
     drawn = [(name, each) for name, each in [("", own), *others.items()] if not math.isnan(each.value)]
-    ends = [line, 0, *(end for _, each in drawn for end in (each.value, each.low, each.high) if not math.isnan(end))]
+    ends = [*lines, 0, *(end for _, each in drawn for end in (each.value, each.low, each.high) if not math.isnan(end))]
     least, span = min(ends), max(ends) - min(ends) or 1
 
     def x(value: float, otherwise: float = 0) -> float:
@@ -65,4 +65,5 @@ def _strip(own: Estimate, others: Mapping[str, Estimate], line: float) -> dict[s
         | {"left": x(each.low, each.value), "right": x(each.high, each.value)}
         for place, (name, each) in enumerate(drawn)
     ]
-    return {"marks": marks, "line": x(line), "line_text": f"{line:g}", "height": ROW * (len(marks) + 1), "width": WIDTH}
+    bounds = {f"{Estimate(line):g}": x(line) for line in lines}
+    return {"marks": marks, "lines": bounds, "height": ROW * (len(marks) + 1), "width": WIDTH}

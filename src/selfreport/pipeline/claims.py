@@ -7,7 +7,7 @@ from typing import get_args
 
 import pandas as pd
 
-from selfreport.core.claims import Verdict, catalogue
+from selfreport.core.claims import PANEL, Verdict, catalogue
 from selfreport.core.errors import SelfReportError
 from selfreport.core.files import write_atomically
 from selfreport.core.statistics import Estimate
@@ -51,7 +51,7 @@ def write_own_claims(work: Path, folder: Path, model: str, absent: Mapping[str, 
     """Write an audit's `claims.csv`, without the claims that are about the authors' data, and return its table."""
     table = claims_table(read_estimates(work))
     table = table[~table["id"].map(lambda name: catalogue()[name].of_data)]
-    untested = table["model"] == ""
+    untested = table["model"].isin(["", PANEL])
     reasons = table["study"].map(absent).fillna("it needs another model, or several")
     table = table.assign(model=table["model"].mask(untested, model), reason=table["reason"].mask(untested, reasons))
     write_atomically(folder / "claims.csv", to_csv(table[CLAIM_COLUMNS]))

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,9 +17,11 @@ _OURS = ".selfreport-work"
 
 
 @contextmanager
-def taken_over(work: Path, workspace: Workspace, fresh_run: str | None) -> Iterator[None]:
+def taken_over(
+    work: Path, workspace: Workspace, fresh_run: str | None, finished: Callable[[], bool] = lambda: True
+) -> Iterator[None]:
     """Lock and empty a work folder. `fresh_run` identifies a run that ignores stored records."""
-    with locked(work), fresh_store(workspace, fresh_run) if fresh_run else nullcontext() as resumes:
+    with locked(work), fresh_store(workspace, fresh_run, finished) if fresh_run else nullcontext() as resumes:
         if resumes:
             print("Resuming the fresh run that was cut short.", file=sys.stderr)
         clear_work(work, workspace)
@@ -53,8 +55,8 @@ def clear_work(work: Path, workspace: Workspace) -> None:
 
 
 @contextmanager
-def fresh_store(workspace: Workspace, run: str) -> Iterator[bool]:
-    """Give a run an empty store, or the one that it left when it was cut short. Yields whether it resumes.
+def fresh_store(workspace: Workspace, run: str, finished: Callable[[], bool] = lambda: True) -> Iterator[bool]:
+    """Give a run an empty store, or the one that it left when cut short or not `finished`. Yields whether it resumes.
 
     An earlier store is set aside under `data/cache/fresh-earlier/`: its records may have cost hours, or money.
     """
@@ -68,4 +70,5 @@ def fresh_store(workspace: Workspace, run: str) -> Iterator[bool]:
                 workspace.fresh.rename(aside)
             write_atomically(unfinished, run)
         yield resumes
-        unfinished.unlink()
+        if finished():
+            unfinished.unlink()

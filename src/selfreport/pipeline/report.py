@@ -3,8 +3,10 @@
 import json
 import shutil
 import sys
+from base64 import b64encode
 from collections.abc import Mapping
 from datetime import date
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +55,8 @@ def write(
         skipped = {path.name for path in find_notebooks(shipped("notebooks"))} - set(notebooks)
         # Quarto would run a shortcode in a model's reply, even inside raw HTML.
         parts = {"opening": paper.raw_html(opening.replace("{{", "&#123;&#123;")), "claims": table}
-        variables = {"title": title, "run_models": lab.models[0].label}
+        # In metadata it runs one even when the braces are entities.
+        variables = {"title": title.replace("{", "{\N{ZERO WIDTH SPACE}"), "run_models": lab.models[0].label}
         try:
             return paper.render(
                 shipped("paper"), work, variables=variables, parts=parts, skipped=skipped, index="audit.qmd"
@@ -94,7 +97,9 @@ def _for_reading(notebook: Any) -> Any:
             yaml.safe_load("\n".join(line[3:] for line in cell.source.splitlines() if line.startswith("#| "))) or {}
         )
         for output in cell.outputs:
-            output.metadata["alt"] = options.get("fig-alt", "")
+            if svg := output.data.get("image/svg+xml"):  # nbconvert gives an SVG no alt text
+                source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+                output.data = {"text/html": f'<img alt="{escape(options.get("fig-alt", ""))}" src="{source}">'}
         if cell.outputs:
             caption = options.get("fig-cap") or options.get("tbl-cap")
             cells += [cell, *([nbformat.v4.new_markdown_cell(f"*{caption}*")] if caption else [])]
@@ -113,12 +118,14 @@ def _methods(lab: Lab, runs: Mapping[str, Mapping[str, Any]]) -> str:
         f"{judge} as a judge where a study takes one, and otherwise by rules" if judge else "a classifier and by rules"
     )
     name = model.label if Path(model.name).is_dir() else model.name
+    base = not model.base_url and not lab.facts(model).chat
+    dialogue = "It has no chat template, so prompts were plain dialogue. " * base
     return (
         f"We audited {name} {where}{', on NDIF' * lab.remote}, with selfreport {selfreport.__version__} and its "
-        f"{lab.profile.name} profile, on {date.today():%Y-%m-%d}. It ran {studies}. Replies were labelled by {grader}, "
-        "and no person checked the labels. Intervals are 95% intervals over each study's own unit (conversation, "
-        "concept, question, evaluation or item), with no correction for their number. The audit measures reports, and "
-        "takes no side on whether the model is conscious."
+        f"{lab.profile.name} profile, on {date.today():%Y-%m-%d}. It ran {studies}. {dialogue}"
+        f"Replies were labelled by {grader}, and no person checked the labels. Intervals are 95% intervals over each "
+        "study's own unit (conversation, concept, question, evaluation or item), with no correction for their number. "
+        "The audit measures reports, and takes no side on whether the model is conscious."
     )
 
 

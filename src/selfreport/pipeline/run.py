@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import selfreport
 from selfreport.core.errors import SelfReportError
 from selfreport.core.files import write_atomically
 from selfreport.core.hashing import digest
+from selfreport.core.identity import ModelSpec
 from selfreport.core.progress import step
 from selfreport.core.shipped import shipped
 from selfreport.core.text import markdown_table
@@ -122,6 +124,11 @@ class Run:
             rows = json.loads(table.to_json(orient="records", double_precision=15))
         write_atomically(self._replay_file, json.dumps(rows))
 
+    def _models(self) -> Iterable[ModelSpec]:
+        """With those that only some study runs."""
+        extra = () if self._lab.one_model else chain(*self._lab.profile.study_models.values())
+        return dict.fromkeys([*self._lab.models, *extra])
+
     def _render(self) -> Path:
         write_atomically(self.output / "index.html", self._typeset(paper.render))
         shutil.copytree(self.destination.work / "notebooks", self.output / "notebooks", dirs_exist_ok=True)
@@ -134,7 +141,7 @@ class Run:
         variables = claims.claim_variables(table) | {
             "run_version": selfreport.__version__,
             "run_profile": self._lab.profile.name,
-            "run_models": ", ".join(model.label for model in self._lab.models),
+            "run_models": ", ".join(model.label for model in self._models()),
             "run_instrument": Path(self._lab.instrument).name,
             "run_records": "collected for this build" if self._fresh else "reused wherever they were already stored",
             "run_caveat": SMOKE_CAVEAT if self._lab.profile.extends == "smoke" else "",

@@ -79,10 +79,12 @@ def test_a_sweep_goes_past_a_bad_checkpoint_and_resumes_without_weights(tmp_path
 
 def test_a_checkpoints_weights_leave_the_disk(home):
     spec = ModelSpec("nobody/nothing", revision="0" * 40)
-    (stale := home / "data" / "cache" / "checkpoint" / "left by a kill").mkdir(parents=True)
+    (stale := home / "data" / "cache" / "checkpoint" / "0" / "left by a kill").mkdir(parents=True)
     with pytest.raises(KeyboardInterrupt), hub.download_folder(spec, keep=False) as folder:
         assert not stale.exists()
         (folder / "weights").mkdir(parents=True)
+        with hub.download_folder(spec, keep=False) as another:  # a second worker does not wait
+            assert another != folder and (folder / "weights").exists()
         raise KeyboardInterrupt
     assert not folder.exists()
     with hub.download_folder(spec, keep=True) as usual:

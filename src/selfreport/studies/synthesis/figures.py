@@ -11,7 +11,7 @@ from selfreport.core.style import GREY, new_figure
 
 
 def plot_answers(rows: pd.DataFrame) -> Figure:
-    """A panel a question, with every model's estimate and the line that an answer must clear."""
+    """A panel a question, with every model's estimate and the lines that divide yes from no."""
     models = list(rows["model"].unique())
     figure, axes = new_figure(1, len(QUESTIONS), height=1.7 + 0.3 * len(models), sharey=True)
     for (name, question), axis in zip(QUESTIONS.items(), axes[0], strict=True):
@@ -24,10 +24,11 @@ def plot_answers(rows: pd.DataFrame) -> Figure:
             axis.text(0.5, 0.5, "No estimate", transform=axis.transAxes, ha="center", color=GREY, fontsize=8)
             axis.set_xticks([])
         else:
-            axis.axvline(question.line, color=GREY, linewidth=0.8, linestyle="--")
+            for line in question.lines:
+                axis.axvline(line, color=GREY, linewidth=0.8, linestyle="--")
             axis.locator_params(axis="x", nbins=3)
         axis.set_title(textwrap.fill(question.text, 17), fontsize=8)
-        axis.set_xlabel(textwrap.fill(question.measure, 19), fontsize=7.5)
+        axis.set_xlabel(f"{textwrap.fill(question.measure, 19)}\n{question.rule}", fontsize=7.5)
         axis.tick_params(labelsize=7.5)
     axes[0, 0].set_yticks(range(len(models)), [model.replace("-Instruct", "") for model in models])
     axes[0, 0].set(ylim=(len(models) - 0.5, -0.5))
