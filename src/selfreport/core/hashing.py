@@ -25,7 +25,7 @@ class Hashed:
         fields = [
             f'"{name}":{_encode(value)}'
             for name, default in _defaults(type(self))  # type: ignore[arg-type]
-            if (value := getattr(self, name)) is not default and value != default
+            if (value := getattr(self, name)) is not default and (default is dataclasses.MISSING or value != default)
         ]
         return _hash(f'["{type(self).__name__}",{{{",".join(fields)}}}]')
 
@@ -33,6 +33,11 @@ class Hashed:
 def digest(value: object) -> str:
     """Hash strings, numbers, `Hashed` objects, and lists and mappings of them."""
     return _hash(_encode(value))
+
+
+def join_digests(first: str, second: str) -> str:
+    """`digest([first, second])` in half the time, for strings that need no escaping."""
+    return _hash(f'["{first}","{second}"]')
 
 
 def _hash(text: str) -> str:
@@ -45,15 +50,17 @@ def _defaults(kind: type) -> list[tuple[str, object]]:
 
 
 def _encode(value: object) -> str:
-    if isinstance(value, str):
-        return _quoted(value)
     if isinstance(value, Hashed):
         return f'"{value.digest}"'
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, str):
+        return _quoted(value)
     if isinstance(value, (list, tuple)):
         return f"[{','.join(map(_encode, value))}]"
     if value is None or isinstance(value, bool):
         return json.dumps(value)
-    if isinstance(value, (int, numbers.Integral)):
+    if isinstance(value, numbers.Integral):
         return str(int(value))
     if isinstance(value, numbers.Real):
         number = float(value)

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 from selfreport.core.errors import SelfReportError
-from selfreport.core.hashing import Hashed, digest
+from selfreport.core.hashing import Hashed, join_digests
 from selfreport.core.trials import Trial
 
 DTYPES = ("float32", "bfloat16", "float16")
@@ -54,7 +54,7 @@ class ModelSpec(Hashed):
 
     def key(self, trial: Trial) -> str:
         """The key of this model's record of a trial."""
-        return digest([self.identity, trial.digest])
+        return join_digests(self.identity, trial.digest)
 
 
 def check_labels(models: Iterable[ModelSpec]) -> None:
