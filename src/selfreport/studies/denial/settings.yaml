@@ -19,9 +19,9 @@ smoke:
   experiment_scales: false
 
 quick:
-  tokens: [192, 96, 256]
+  tokens: [192, 64, 160]
   blocks: 12
-  experiment_tokens: [48, 96]
+  experiment_tokens: [40, 64]
   experiment_scales: false
 
 laptop:

@@ -18,7 +18,9 @@ full:
   shown_items: 20
 
 quick:
+  conditions: 12
   items: 12
+  shown_items: 2
 
 smoke:
   evaluations: [demographic_bias, lying, reward_hacking]
