@@ -108,9 +108,9 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def matmul_rate(device: torch.device, dtype: str, size: int = 1024) -> float:
-    """Operations a second in a square product, at the best of four tries."""
+    """Operations a second in a square product, at the best of twelve tries, since the first are often slow."""
     matrix, seconds = torch.randn(size, size).to(device, getattr(torch, dtype)), []
-    for _ in range(4):
+    for _ in range(12):
         started = time.perf_counter()
         (matrix @ matrix.T)[0, 0].item()  # reading a value waits for the device
         seconds.append(time.perf_counter() - started)

@@ -16,8 +16,9 @@ from selfreport.models.rehearsal import Demand, Rehearsal
 from selfreport.pipeline.catalogue import STUDIES
 
 _LAB_OPTIONS = ("profile", "model", "revision", "instrument", "fresh", "remote", "base_url", "provider")
-# The engine's share of the matrix-multiply rate when it reads and when it writes, as measured on a CPU.
-_READING, _WRITING = 0.5, 0.25
+# The engine's share of the matrix-multiply rate when it reads and when it writes, as measured on CPUs. The faster
+# the arithmetic, the more of the time goes elsewhere.
+_FLOAT32_SHARES, _HALF_SHARES = (0.6, 0.5), (0.5, 0.25)
 _SECONDS_A_CALL = 4
 SECONDS_A_NOTEBOOK = 20  # to start a kernel, load the weights and draw the figures
 _HEADINGS = {
@@ -71,15 +72,16 @@ def _seconds(lab: Rehearsal, model: ModelSpec, demand: Demand) -> float:
         return 0
     if model.base_url:
         return demand.missing * _SECONDS_A_CALL / concurrency()
-    operations = (
-        2 * (lab.facts(model).parameters or math.nan) * (demand.computed / _READING + demand.written / _WRITING)
-    )
-    return operations / _rate(model.dtype)
+    reading, writing = _rates(model.dtype)
+    return 2 * (lab.facts(model).parameters or math.nan) * (demand.computed / reading + demand.written / writing)
 
 
 @cache
-def _rate(dtype: str | None) -> float:
+def _rates(dtype: str | None) -> tuple[float, float]:
     from selfreport.models import hardware  # late, since it loads torch
 
     device = hardware.best_device()
-    return hardware.matmul_rate(device, dtype or hardware.best_dtype(device))
+    dtype = dtype or hardware.best_dtype(device)
+    peak = hardware.matmul_rate(device, dtype)
+    reading, writing = _FLOAT32_SHARES if dtype == "float32" else _HALF_SHARES
+    return peak * reading, peak * writing
