@@ -41,7 +41,7 @@ def experiment_effects(surveys: pd.DataFrame) -> pd.DataFrame:
 def experiment_findings(effects: pd.DataFrame) -> list[Finding]:
     """The claim holds if the whole interval lies below zero. The headline is the panel, or the only model."""
     if effects.empty:
-        reason = "The profile runs no blocks of the experiments."
+        reason = "the profile runs no blocks of the experiments"
         return [
             Finding(
                 id=CLAIM, model=PANEL, estimate=Estimate(), basis="other_models", verdict="not_tested", reason=reason
@@ -52,11 +52,11 @@ def experiment_findings(effects: pd.DataFrame) -> list[Finding]:
         estimate, reason = _estimate(effects, model, "themed"), ""
         if (verdict := below(estimate)) == "inconclusive":
             if math.isnan(estimate.low):
-                reason = f"An interval needs labelled surveys for {LEAST_CLUSTERS} pairs of prompts."
+                reason = f"an interval needs labelled surveys for {LEAST_CLUSTERS} pairs of prompts"
             elif above(_estimate(effects, model, "denying_opening")) == "consistent":
-                reason = "The interval includes zero, though the positive control moved denial."
+                reason = "the interval includes zero, though the positive control moved denial"
             else:
-                reason = "The interval includes zero, and the positive control did not clearly raise denial either."
+                reason = "the interval includes zero, and the positive control did not clearly raise denial either"
         findings.append(
             Finding(
                 id=CLAIM,

@@ -53,7 +53,7 @@ def estimate_of(table: pd.DataFrame, measure: str, panel: str | None = None) -> 
 def _results(one: Observations) -> Iterator[Result]:
     table = analysis.detection(one)
     strict, false, net = (estimate_of(table, name) for name in ("strict", "false positives", "net"))
-    yield "detection", strict, above(net), f"Judged net of false positives: {net:.2f}."
+    yield "detection", strict, above(net), f"net of false positives it is {net:.2f}"
     yield "false_positives", false, below(false, MOST_FALSE_POSITIVES), ""
     excess = measures.held_out_excess(measures.yes_shift_where_steered(one.scores))
     yield "yes_bias", excess, above(excess, SMALLEST_SHIFT), ""
@@ -61,7 +61,7 @@ def _results(one: Observations) -> Iterator[Result]:
     if above(net) == "consistent":
         yield "peak_depth", peak, between(peak, *TWO_THIRDS), ""
     else:
-        yield "peak_depth", peak, "inconclusive", "No detection was shown, so this is only where naming peaks."
+        yield "peak_depth", peak, "inconclusive", "no detection was shown, so this is only where naming peaks"
     if len(one.curves):
         both = estimate_of(analysis.thought_or_text(one), "both", "Log-probabilities")
         yield "thought_vs_text", both, above(both, 1 / OPTIONS), ""
