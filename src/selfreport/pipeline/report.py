@@ -55,8 +55,9 @@ def write(
         skipped = {path.name for path in find_notebooks(shipped("notebooks"))} - set(notebooks)
         # Quarto would run a shortcode in a model's reply, even inside raw HTML.
         parts = {"opening": paper.raw_html(opening.replace("{{", "&#123;&#123;")), "claims": table}
-        # In metadata it runs one even when the braces are entities.
-        variables = {"title": title.replace("{", "{\N{ZERO WIDTH SPACE}"), "run_models": lab.models[0].label}
+        # In metadata it runs one even when the braces are entities, and fails on one that only closes.
+        inert = title.replace("{", "{\N{ZERO WIDTH SPACE}").replace("}", "\N{ZERO WIDTH SPACE}}")
+        variables = {"title": inert, "run_models": lab.models[0].label}
         try:
             return paper.render(
                 shipped("paper"), work, variables=variables, parts=parts, skipped=skipped, index="audit.qmd"
