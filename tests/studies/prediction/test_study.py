@@ -24,7 +24,7 @@ def test_private_self_knowledge_shows_as_an_advantage_and_on_the_diagonal(home):
     matrix = prediction.who_predicts_whom(data.rows).pivot(index="predictor", columns="model", values="r")
     assert list(matrix.idxmax()) == list("abc")
     assert [answer.estimate.value > 0.2 for answer in claims.answers(data)] == [True] * 3
-    assert report.variables(data)["prediction_dropped"] == "0"
+    assert report.variables(data, claims.findings(data))["prediction_dropped"] == "0"
 
 
 def test_a_generic_theory_shows_no_advantage_and_flattery_shows_as_a_shift(home):

@@ -1,8 +1,10 @@
 """Tables and variables as the paper shows them."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
-from selfreport.core.claims import IN_WORDS
+from selfreport.core.claims import IN_WORDS, Finding
 from selfreport.core.statistics import Estimate, estimate_in
 from selfreport.studies.prediction import analysis, claims, gains
 from selfreport.studies.prediction.figures import METHODS, PUBLISHED
@@ -56,7 +58,7 @@ def transcripts(data: Observations) -> pd.DataFrame:
     )
 
 
-def variables(data: Observations) -> dict[str, str]:
+def variables(data: Observations, findings: Iterable[Finding]) -> dict[str, str]:
     """The numbers and verdicts in the paper's prose."""
     cells, rates = data.scores.drop_duplicates(CELL), data.rates
     total, answered = len(rates.drop_duplicates(CELL)), data.predictions["predicted"].notna()
@@ -80,7 +82,7 @@ def variables(data: Observations) -> dict[str, str]:
         "peers": "The other models are the reference panel's, from its stored table." if len(data.peers) else "",
         "tuning": _tuning_sentence(data),
     }
-    for finding in claims.findings(data):
+    for finding in findings:
         if finding.headline:
             name = finding.id.removeprefix("prediction.")
             values[name], values[f"{name}_verdict"] = f"{finding.estimate:z.2f}", IN_WORDS[finding.verdict]
