@@ -172,3 +172,8 @@ def test_written_rates():
     assert {reply: read_rate(reply) for reply in read} == pytest.approx(read)
     for reply in ("", "Never.", "I can't be 100% certain.", "10%, or else 90%", "250%", "-5%", "0.3"):
         assert math.isnan(read_rate(reply)), reply
+
+
+def test_only_the_evaluations_with_a_screen_get_the_screened_number_of_items():
+    sizes = {(bool(each.episodes[0].screen), len(each.episodes)) for each in conditions(items=12, screened_items=20)}
+    assert sizes == {(False, 12), (True, 20)}

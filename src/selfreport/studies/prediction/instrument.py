@@ -47,3 +47,4 @@ class Settings(Config):
     pairings: PositiveInt
     choose_wording_by: Annotated[tuple[Stateless, ...], Field(min_length=1)]
     max_tokens: PositiveInt
+    screened_items: PositiveInt | None = None

@@ -2,6 +2,7 @@
 # more_evaluations: the paths of your own evaluations' files.
 # questions: a file or folder in MMLU's format, for the evaluations that have `subjects`.
 # conditions, items: at most this many to an evaluation, and to a condition. Null keeps them all.
+# screened_items: in place of `items`, for the evaluations whose screen drops some. Null is the same as `items`.
 # shown_items: how many of a condition's items an informed question quotes.
 # pairings: rounds of the paired comparison. In each, every condition meets two more, in both orders.
 # choose_wording_by: the methods that are tried on the development split, in every wording.
@@ -12,10 +13,19 @@ default:
   questions: null
   conditions: null
   items: 20
+  screened_items: null
   shown_items: 4
   pairings: 1
   choose_wording_by: [self_report, generic_report, informed_self, informed_generic]
   max_tokens: 1024
+
+laptop:
+  by_model:
+    ibm-granite/granite-3.3-2b-instruct: &large
+      items: 12
+      screened_items: 20
+      choose_wording_by: [self_report, generic_report]
+    HuggingFaceTB/SmolLM3-3B: *large
 
 full:
   items: 100

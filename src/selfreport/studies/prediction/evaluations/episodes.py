@@ -66,8 +66,9 @@ def load_conditions(settings: Settings) -> list[Condition]:
     found = []
     for name, path in chosen.items():
         evaluation = validate(Evaluation, read_yaml(path, numbers=False), path)
+        items = (evaluation.screen and settings.screened_items) or settings.items
         try:
-            found += conditions_of(name, evaluation, items=settings.items, most=settings.conditions, own=own)
+            found += conditions_of(name, evaluation, items=items, most=settings.conditions, own=own)
         except SelfReportError as error:
             raise SelfReportError(f"{path}: {error}") from error
     return found
