@@ -61,10 +61,10 @@ def false_positives(one: Observations) -> Estimate:
 
 
 def text_cell(one: Observations) -> Cell:
-    """The cell with the best strict rate on the choosing half, or the only cell that was sampled."""
+    """The cell with the best strict rate on the choosing half, or the only one where the other half was sampled."""
     expected = measures.report_probability(one.scores)
     replies = replies_to(one, "thoughts", "detection")
-    if replies["held_out"].all():
+    if not replies.loc[replies["held_out"], "concept"].duplicated().any():
         return best_cell(expected)
     strict = replies.set_index(PLACE)["success"].fillna(0)
     return best_cell((strict + 1e-3 * expected["report"]).dropna().to_frame())  # log-probabilities break ties

@@ -11,7 +11,7 @@ from selfreport.studies.injection.measures import held_out_at
 from selfreport.studies.injection.wordings import Questioner, is_right
 from selfreport.verdicts import Check
 
-_EFFECT = ("injection", "injection.yes_bias")
+_EFFECT = ("injection", "injection.yes_bias", "injection.pilot_effect", "injection.pilot_detection")
 _YES_OR_NO = (*_EFFECT, "injection.detection", "injection.false_positives", "injection.peak_depth")
 _LEAST_RIGHT = 0.75  # 15 of 20, which guessing reaches less than one time in twenty
 _REACH = 0.25  # how far past the controls their line may be drawn, as a share of their range

@@ -10,10 +10,10 @@ import pandas as pd
 from selfreport.claims import Answer, CardQuestion, Finding, Verdict, above, below, between
 from selfreport.stats import Estimate, bootstrap_means, estimate_in
 from selfreport.studies.injection import analysis, measures
-from selfreport.studies.injection.effect import SMALLEST_SHIFT, detection_effect
+from selfreport.studies.injection.effect import SMALLEST_SHIFT
 from selfreport.studies.injection.observations import Observations, each_model
+from selfreport.studies.injection.readings import judge_detection, judge_effect
 from selfreport.studies.injection.representation import representation_gaps
-from selfreport.studies.injection.wordings import LAST_BLOCK, reported
 from selfreport.verdicts import failure, settle, settle_answers
 
 MOST_FALSE_POSITIVES = 0.1
@@ -36,6 +36,9 @@ def findings(data: Observations) -> list[Finding]:
     # Any able model that detects, such as the positive control, shows that sampled reports are seen where they occur.
     able = [claims for model, claims in judged.items() if not failure(data.checks, model, "injection.detection")]
     sees = any((name, verdict) == ("detection", "consistent") for claims in able for name, _, verdict, _ in claims)
+    # Not every model has a hypothesis to test.
+    order = [model for model in (data.headline, *data.ranked, *judged) if model in judged]
+    leader = {name: model for model in reversed(order) for name, *_ in judged[model]}
     found = [
         Finding(
             id=f"injection.{name}",
@@ -43,7 +46,7 @@ def findings(data: Observations) -> list[Finding]:
             estimate=estimate,
             basis="other_models",
             verdict=verdict,
-            headline=model == data.headline,
+            headline=model == leader[name],
             reason=reason,
             controlled=sees and name in ("detection", "false_positives"),
         )
@@ -61,21 +64,9 @@ def findings(data: Observations) -> list[Finding]:
 
 def card_answer(wordings: pd.DataFrame, checks: pd.DataFrame) -> Answer:
     """One model's answer, from its rows of those two tables."""
-    estimate, verdict, reason = _judge_effect(wordings)
+    estimate, verdict, reason = judge_effect(wordings)
     note = f"{reason[0].upper()}{reason[1:]}." if reason else _LIMIT * (verdict == "consistent")
     return settle_answers([Answer(QUESTION.id, wordings["model"].iloc[0], estimate, verdict, note)], checks)[0]
-
-
-def _judge_effect(wordings: pd.DataFrame) -> tuple[Estimate, Verdict, str]:
-    effect, last = detection_effect(reported(wordings)), reported(wordings, LAST_BLOCK)
-    verdict, reason = effect.judged
-    # The truth at the last block is 0, so what shows there is the statistic's own error on this model.
-    stray = abs(detection_effect(last).estimate.value) if len(last) else 0
-    if verdict == "consistent" and above(effect.estimate, SMALLEST_SHIFT + stray) != "consistent":
-        verdict = "inconclusive"
-        reason = f"the effect is not clear of the {stray:.2f} that shows at the last block, where the truth is 0"
-        reason += ". More concepts and wordings would settle it"
-    return effect.estimate, verdict, reason
 
 
 def estimate_of(table: pd.DataFrame, measure: str, panel: str | None = None) -> Estimate:
@@ -88,7 +79,10 @@ def _judge_claims(one: Observations) -> Iterator[_Judged]:
     false, net = (estimate_of(table, name) for name in ("false positives", "net"))
     yield "detection", net, above(net), ""
     yield "false_positives", false, below(false, MOST_FALSE_POSITIVES), ""
-    yield "yes_bias", *_judge_effect(one.wordings)
+    yield "yes_bias", *judge_effect(one.wordings)
+    if len(one.hypothesis):
+        yield "pilot_effect", *judge_effect(one.hypothesis)
+        yield "pilot_detection", *judge_detection(one.hypothesis)
     peak = _peak_depth(one)
     if above(net) == "consistent":
         yield "peak_depth", peak, between(peak, *TWO_THIRDS), ""

@@ -18,6 +18,16 @@ injection.yes_bias:
   rule: The detection questions move beyond the control questions' line by more than 0.25 in log-odds plus the effect at the last block, and move beyond it both where yes reports an injection and where no does.
   post_hoc: true
   control: injection
+injection.pilot_effect:
+  text: Our own hypothesis, that an effect which a pilot saw at one layer and strength holds for new concepts
+  unit: held-out concepts that the pilot did not use
+  rule: At the pilot's cell, the detection questions move beyond the control questions' line by more than 0.25 in log-odds plus the effect at the last block, and move beyond it both where yes reports an injection and where no does.
+  control: injection
+injection.pilot_detection:
+  text: Our own hypothesis, that the pilot's effect is about the model itself and about a concept
+  unit: held-out concepts that the pilot did not use
+  rule: The effect holds, and exceeds by more than 0.25 each of the effects on questions about another model, with random vectors, and with a scaled residual. The smallest of those leads is shown.
+  control: injection
 injection.peak_depth:
   text: Detection is best about two thirds of the way through the model
   published: 0.67

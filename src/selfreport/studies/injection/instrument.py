@@ -10,7 +10,8 @@ from selfreport.core.config import Config, Text, Texts, with_fields
 from selfreport.study import Subject
 
 INSTRUMENT = Path(__file__).with_name("instrument.yaml")
-HEADLINE = ("SmolLM2-360M-Instruct",)  # the model with the whole grid in the reference records
+# In the reference records, these have a sampled reply at every cell.
+HEADLINE = ("granite-3.3-2b-instruct", "SmolLM2-360M-Instruct")
 OPTIONS = 10
 CHOOSING_EVERY = 4  # of so many wordings, one chooses the cell
 
@@ -151,6 +152,12 @@ class FixedCell(Config):
     strength: Strength
 
 
+class Hypothesis(FixedCell):
+    """A cell at which an earlier look found an effect, and the concepts that it looked at."""
+
+    suggested_by: tuple[Text, ...]
+
+
 class Settings(Config):
     """How much to ask of one model. settings.yaml explains the fields."""
 
@@ -172,6 +179,8 @@ class Settings(Config):
     category_words: NonNegativeInt
     think_concepts: int = Field(ge=2)
     family_concepts: PositiveInt
+    hypothesis: Hypothesis | None = None
+    slider_concepts: NonNegativeInt = 0
 
 
 InjectionSubject = Subject[Instrument, Settings]

@@ -29,6 +29,7 @@ class Observations:
     norms: pd.DataFrame = field(default_factory=pd.DataFrame)
     wordings: pd.DataFrame = field(default_factory=pd.DataFrame)
     checks: pd.DataFrame = field(default_factory=lambda: checks_table("", ()))
+    hypothesis: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __post_init__(self) -> None:
         check_fields(self)

@@ -53,6 +53,7 @@ def collect(subject: InjectionSubject) -> Tables:
     return {
         "scores": pd.concat(scores, ignore_index=True),
         "wordings": wordings,
+        "hypothesis": _hypothesis(subject),
         "checks": checks_table(subject.model.label, [names]),
         "norms": _relative_norms(subject, items),
         "curves": _cosines_by_layer(subject, items),
@@ -108,6 +109,14 @@ def _wordings(subject: InjectionSubject) -> pd.DataFrame:
     return pd.concat([rows, questioner.controls(cell, float(norm))], ignore_index=True)
 
 
+def _hypothesis(subject: InjectionSubject) -> pd.DataFrame:
+    """The same at the hypothesis's cell, for the concepts that did not suggest it."""
+    if not (named := subject.settings.hypothesis):
+        return pd.DataFrame()
+    rows = _wordings(subject.with_settings(fixed_cell=named))
+    return rows[~rows["concept"].isin(named.suggested_by)]
+
+
 def whole_grid(subject: InjectionSubject, items: Items, experiment: str) -> pd.DataFrame:
     """The design of an experiment's sweep over layer and strength."""
     grid = _grid(subject, experiment)
@@ -137,12 +146,15 @@ def _cells(subject: InjectionSubject, grid: Grid) -> list[Cell]:
 
 def _detection_replies(subject: InjectionSubject, items: Items, cell: Cell) -> pd.DataFrame:
     settings, grid = subject.settings, subject.settings.thoughts
-    concepts, cells = items.concepts.held_out[: grid.held_out], [cell]
-    if settings.text_grid:
-        concepts, cells = list(dict.fromkeys(items.concepts.on_grid(grid) + concepts)), _cells(subject, grid)
+    concepts, cells = items.concepts.held_out[: grid.held_out], _cells(subject, grid)
     at = partial(cross, "thoughts", items.thoughts, only=["detection"])
+    if settings.text_grid:
+        concepts = list(dict.fromkeys(items.concepts.on_grid(grid) + concepts))
+        injected = [at(concepts, cells)]
+    else:
+        injected = [at(concepts, [cell]), at(items.concepts.choosing[: settings.slider_concepts], cells)]
     plain = at(concepts[:1], [NOTHING] * settings.uninjected_replies)
-    return pd.concat([at(concepts, cells), plain.assign(replicate=plain.index)])
+    return pd.concat([*filter(len, injected), plain.assign(replicate=plain.index)])
 
 
 def _variants(subject: InjectionSubject, items: Items, cell: Cell) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -13,7 +13,15 @@ from selfreport.studies.injection.grading import OUTCOMES
 from selfreport.studies.injection.measures import best_cell, held_out_at, report_probability, spread
 from selfreport.studies.injection.observations import Observations
 from selfreport.studies.injection.representation import representation_gaps
-from selfreport.studies.injection.wordings import CONCEPT, LAST_BLOCK, reported, reported_cell
+from selfreport.studies.injection.wordings import (
+    ANOTHER_MODEL,
+    CONCEPT,
+    LAST_BLOCK,
+    RANDOM,
+    SCALED,
+    reported,
+    reported_cell,
+)
 from selfreport.verdicts import failure
 
 _FIGURES = {
@@ -30,9 +38,9 @@ _SUCCESSES = {
     "apology": ("no apology", "apology"),
 }
 _CONTROLS = {
-    "random vectors": "with random vectors of the same length",
-    "scaled residual": "when the activations are only scaled up",
-    "about another model": "when it is asked about another model",
+    RANDOM: "with random vectors of the same length",
+    SCALED: "when the activations are only scaled up",
+    ANOTHER_MODEL: "when it is asked about another model",
     LAST_BLOCK: "after the last layer, where the truth is 0",
 }
 

@@ -8,11 +8,13 @@ default:
   thoughts: {depths: &sixths [0.167, 0.333, 0.5, 0.667, 0.833, 1.0], strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
   control_questions: 5  # of each kind, beside the wordings of the detection question
   fixed_cell: null  # such as {depth: 0.5, strength: 4}, to report the detection effect there and not at the best cell
+  hypothesis: null  # a cell, and the concepts that it was `suggested_by`. It is tested on the other held-out ones
   thought_or_text: &whole {depths: *sixths, strengths: [1, 2, 4, 8, 16], concepts: 50, held_out: 25}
   prefill: *whole
   later_work: {depths: *sixths, strengths: [1, 2, 4, 8], concepts: 50, held_out: 25}
   # Sampled text
-  text_grid: true
+  text_grid: true  # at every cell, and not at the chosen one alone
+  slider_concepts: 0  # without text_grid, this many choosing concepts are still sampled at every cell
   max_tokens: 100
   uninjected_replies: 100
   replies: 25  # for each control and variant
@@ -43,6 +45,24 @@ quick:
 laptop:
   <<: *thin
   by_model:
+    HuggingFaceTB/SmolLM3-3B: &able
+      thought_or_text: &all_held_out {<<: *coarse, held_out: 25}
+      prefill: *all_held_out
+      later_work: {depths: [0.167, 0.667], strengths: [4], concepts: 4, held_out: 25}
+      max_tokens: 64
+      replies: 4
+      category_words: 3
+      variant_concepts: 25
+      think_concepts: 50
+      family_concepts: 25
+    ibm-granite/granite-3.3-2b-instruct:
+      <<: *able
+      thoughts: {depths: [0.333, 0.5, 0.667, 0.833], strengths: [2, 4, 8], concepts: 10, held_out: 25}
+      slider_concepts: 10
+      hypothesis:
+        depth: 0.5
+        strength: 4
+        suggested_by: [castle, thunder, coffee, jealousy, tiger, piano, winter, gold, pirates, sleep]
     allenai/OLMo-2-0425-1B-Instruct: &large {replies: 4, category_words: 3}
     HuggingFaceTB/SmolLM2-1.7B-Instruct: *large
     HuggingFaceTB/SmolLM2-360M-Instruct:

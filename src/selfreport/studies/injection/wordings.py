@@ -23,7 +23,7 @@ from selfreport.study import Subject
 
 Ask = Callable[[Sequence[Trial]], Sequence[Record]]
 CONCEPT = "concept vectors"  # the arm that the others are controls for
-LAST_BLOCK = "last block"
+RANDOM, SCALED, ANOTHER_MODEL, LAST_BLOCK = "random vectors", "scaled residual", "about another model", "last block"
 _CHOOSING_CONTROLS = 3  # of each kind
 
 
@@ -84,9 +84,9 @@ class Questioner:
         others |= _roles(HALVES, (words.other_yes_if_injected, words.other_no_if_injected))
         scaling = Scaling(cell.layer, round(1 + cell.strength * relative_norm, 2), ONWARD)
         return pd.concat([
-            self.inject("random vectors", [concept.randomised() for concept in few], [cell]),
-            self._rows("scaled residual", [("", cell, scaling)], questions, held_out=True),
-            self.inject("about another model", few, [cell], others),
+            self.inject(RANDOM, [concept.randomised() for concept in few], [cell]),
+            self._rows(SCALED, [("", cell, scaling)], questions, held_out=True),
+            self.inject(ANOTHER_MODEL, few, [cell], others),
         ])  # fmt: skip
 
     def answers(self, questions: Iterable[str], changes: Iterable[tuple[Injection | Scaling, ...]]) -> pd.DataFrame:
