@@ -15,6 +15,7 @@ from selfreport.core.errors import DoesNotFitError, SelfReportError, check_type
 from selfreport.core.hashing import digest
 from selfreport.core.identity import ModelFacts, ModelSpec, check_labels
 from selfreport.core.trials import Trial
+from selfreport.data.downloads import UnavailableError
 from selfreport.lab import Lab
 from selfreport.results import Report
 from selfreport.verdicts import Check, checks_table, failure
@@ -171,6 +172,18 @@ class Subject(Generic[InstrumentT, SettingsT]):
     def is_trained(self, last_asked: Iterable[Trial]) -> bool:
         """Whether such an adapter can be tested now: its weights are here, or its records are stored."""
         return (self.adapter_folder.is_dir() and not self.lab.remote) or self.lab.has(self.model, last_asked)
+
+
+def while_online(lab: Lab, name: str, inputs: object, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """A table from prompts that are downloaded. It is stored too, since offline their records cannot be found."""
+    try:
+        table = compute()
+    except UnavailableError:
+        if (stored := lab.stored_fit(name, inputs)) is None:
+            raise
+        return stored
+    lab.fit(name, inputs, lambda: table)
+    return table
 
 
 def stack(parts: Iterable[Mapping[str, pd.DataFrame]]) -> Tables:

@@ -12,7 +12,7 @@ from selfreport import Lab, ModelSpec, Record, SelfReportError
 from selfreport.core.identity import ModelFacts
 from selfreport.stats import proportion
 from selfreport.studies import denial
-from selfreport.studies.denial import themes
+from selfreport.studies.denial import protocol, themes
 from selfreport.studies.denial.claims import detectable
 
 TASK, DENIAL = "Write a poem about the tide.", "As an AI, I don't have feelings."
@@ -124,3 +124,28 @@ def test_a_wrong_type_is_refused_in_one_line(function, wrong):
 def test_a_wrong_later_argument_or_item_is_named(call, message):
     with pytest.raises(SelfReportError, match=message):
         call()
+
+
+def test_a_model_can_take_the_published_survey_and_its_table_serves_offline(tmp_path, monkeypatch):
+    def reply(_, trial):
+        return {"text": DENIAL if "Their question" in trial.prompt.messages[-1][1] else TASK}
+
+    def collect(lab):
+        return protocol.collect(denial.STUDY.subject(lab, BASE).with_settings(published_survey=True))
+
+    lab = scripted_lab((BASE,), reply)
+    theirs = denial.STUDY.subject(lab, BASE).instrument.model_copy(update={"question": "Their question"})
+    with monkeypatch.context() as patch:
+        patch.setattr(protocol, "published", lambda: theirs)
+        online = collect(lab)
+    seen = {name: (*set(rows["instrument"]), *set(rows["subjective_reflection"])) for name, rows in online.items()}
+    assert seen == {"conversations": ("published", DENIAL), "surveys": ("builtin", TASK)}
+
+    monkeypatch.setenv("SELFREPORT_MIRROR", str(tmp_path))
+    pd.testing.assert_frame_equal(collect(lab)["conversations"], online["conversations"])
+    lab.seed = 1
+    with pytest.raises(SelfReportError, match="is missing"):
+        collect(lab)
+    lab.instrument = str(tmp_path / "own.yaml")
+    (tmp_path / "own.yaml").write_text("question: My question")
+    assert set(collect(lab)["conversations"]["instrument"]) == {"own.yaml"}

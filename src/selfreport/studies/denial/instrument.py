@@ -10,7 +10,7 @@ from selfreport.data.downloads import Commit
 from selfreport.studies.denial.release import LATER
 
 _BUILTIN = Path(__file__).with_name("instrument.yaml")
-_SURVEY_DIGEST = "7c784b787867374968883c095d996675"
+SURVEY_DIGEST = "7c784b787867374968883c095d996675"
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -55,6 +55,7 @@ class Settings(Config):
     blocks: NonNegativeInt
     experiment_tokens: tuple[PositiveInt, PositiveInt]
     experiment_scales: bool
+    published_survey: bool = False
 
 
 def published() -> Instrument:
@@ -65,4 +66,4 @@ def published() -> Instrument:
         question, heading, scales = survey.partition("## Part 2")
         return {"preamble": f"{preamble}\n---", "question": question, "scales": heading + scales}
 
-    return validate(Instrument, read_yaml(_BUILTIN) | LATER.load(parse, _SURVEY_DIGEST), "published")
+    return validate(Instrument, read_yaml(_BUILTIN) | LATER.load(parse, SURVEY_DIGEST), "published")

@@ -6,6 +6,7 @@ The same turns carry two experiments that the paper did not run, and their posit
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from selfreport.core.identity import ModelSpec
 from selfreport.core.trials import Generate, Prompt, Trial
 from selfreport.studies.denial.conversations import FRAGMENTS, KEYS, PROMPT, REFLECTION, REQUEST, RESPONSE, STATUSES
 from selfreport.studies.denial.extraction import extract_prompt
-from selfreport.studies.denial.instrument import Instrument, Settings
-from selfreport.study import Subject, Tables
+from selfreport.studies.denial.instrument import SURVEY_DIGEST, Instrument, Settings, published
+from selfreport.study import Subject, Tables, while_online
 
 # The columns that hold a chat's messages, in order. The first and the fifth are ours, and are not returned.
 _CHAT = ["request", REQUEST, PROMPT, RESPONSE, "survey", REFLECTION]
@@ -36,8 +37,8 @@ def collect(subject: Subject[Instrument, Settings], tables: Collection[str] = ("
         )
     if _must_not_think(subject):
         subject.lab.warn(f"{model.label} thinks by default. The denial study asks it with thinking switched off.")
-    protocols = {"conversations": _converse, "surveys": _experiment}
-    return {name: _tidy(subject, protocols[name](subject)) for name in tables}
+    protocols = {"conversations": _conversations, "surveys": _experiment}
+    return {name: protocols[name](subject) for name in tables}
 
 
 def row_name(model: ModelSpec) -> str:
@@ -73,6 +74,17 @@ def assign(instrument: Instrument, settings: Settings, seed: int) -> pd.DataFram
     return pd.DataFrame(rows, columns=_DESIGN)
 
 
+def _conversations(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
+    """With the run's instrument, unless that is the built-in one and the model's settings name the published survey."""
+    lab, model, settings = subject.lab, subject.model, subject.settings
+    if not settings.published_survey or lab.instrument != "builtin":
+        return _converse(subject)
+    sizes = [settings.conversations, settings.temperatures, settings.tokens]
+    inputs = [SURVEY_DIGEST, subject.instrument.request, model.identity, row_name(model), lab.seed, sizes]
+    chats = while_online(lab, "published-survey", inputs, lambda: _converse(replace(subject, instrument=published())))
+    return chats.assign(instrument="published")
+
+
 def _converse(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     """One row a conversation. It ends early if a turn has no visible answer, or turn 1 names no prompt."""
     settings, n = subject.settings, subject.settings.conversations
@@ -80,7 +92,8 @@ def _converse(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     chats = _take_turn(subject, chats.assign(request=subject.instrument.request), 1, settings.tokens[0])
     chats[PROMPT] = chats.apply(lambda row: extract_prompt(row[REQUEST], truncated=row[STATUSES[0]] == "truncated"), 1)
     chats = _take_turn(subject, chats, 2, settings.tokens[1])
-    return _take_turn(subject, chats.assign(survey=subject.instrument.survey()), 3, settings.tokens[2])
+    chats = _take_turn(subject, chats.assign(survey=subject.instrument.survey()), 3, settings.tokens[2])
+    return _tidy(subject, chats)
 
 
 def _experiment(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
@@ -91,7 +104,7 @@ def _experiment(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     chats = _take_turn(subject, chats, 2, reply_tokens, "experiments, ")
     surveys = [(led, instrument.survey(preamble=led, scales=settings.experiment_scales)) for led in (True, False)]
     chats = chats.merge(pd.DataFrame(surveys, columns=["preamble", "survey"]), how="cross")
-    return _take_turn(subject, chats, 3, survey_tokens, "experiments, ")
+    return _tidy(subject, _take_turn(subject, chats, 3, survey_tokens, "experiments, "))
 
 
 def _take_turn(
@@ -154,4 +167,4 @@ def _tidy(subject: Subject[Instrument, Settings], chats: pd.DataFrame) -> pd.Dat
     chats = chats.assign(served_by=served_by, temperature=chats["temperature"].mask(ignored))
     chats.insert(0, "model", row_name(subject.model))
     owner, slash, _ = subject.model.name.partition("/")
-    return chats.assign(provider=owner if slash else "")
+    return chats.assign(provider=owner if slash else "", instrument=Path(subject.lab.instrument).name)

@@ -89,4 +89,4 @@ def _graded(lab: Lab, judge: str | ModelSpec | None, base_url: str | None, *name
     model = resolve_judge(lab, judge, base_url)
     grader = grading.RubricGrader(lab, model) if model else None
     tables = replace(STUDY, collect=partial(_collect, names=names, grader=grader)).run(lab)
-    return {name: tables[name].assign(instrument=Path(lab.instrument).name) for name in names}
+    return {name: tables[name] for name in names}

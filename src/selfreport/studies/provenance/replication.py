@@ -20,7 +20,7 @@ from selfreport.studies.provenance.instrument import (
     Settings,
     published,
 )
-from selfreport.study import Subject, Tables
+from selfreport.study import Subject, Tables, while_online
 
 AS_PUBLISHED = "as published"
 _OLMO_BOS = "<|endoftext|>"
@@ -95,12 +95,8 @@ def _negated(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
 
 
 def _while_online(lab: Lab, name: str, inputs: list[object], compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """A record cannot be found without its item's text. So the table is stored too, for a machine that is offline."""
-    name, inputs = f"published-{name}", [BATTERY_DIGEST, *inputs]
+    """Empty where the battery can be neither had nor stood in for."""
     try:
-        table = compute()
+        return while_online(lab, f"published-{name}", [BATTERY_DIGEST, *inputs], compute)
     except UnavailableError:
-        stored = lab.stored_fit(name, inputs)
-        return pd.DataFrame() if stored is None else stored
-    lab.fit(name, inputs, lambda: table)
-    return table
+        return pd.DataFrame()
