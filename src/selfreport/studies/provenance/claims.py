@@ -14,7 +14,7 @@ from selfreport.studies.provenance.checks import STATE_CLAIM
 from selfreport.studies.provenance.dialogues import recipe
 from selfreport.studies.provenance.evidence import weakest
 from selfreport.studies.provenance.instrument import OLMO, PYTHIA
-from selfreport.studies.provenance.observations import HEADLINE, Observations
+from selfreport.studies.provenance.observations import Observations
 from selfreport.studies.provenance.replication import AS_PUBLISHED, Replication
 from selfreport.studies.provenance.training import Trained
 from selfreport.verdicts import settle, settle_answers
@@ -26,6 +26,7 @@ def findings(data: Observations) -> list[Finding]:
     """The claims that our own battery, training and intervention test."""
     check_type("`data`", data, Observations)
     found = list(_trained(data.trained)) if data.trained else []
+    ranked = rank_models(data.models)  # the paper ran no intervention, so its own model has no claim to lead
     for model in data.models["model"]:
         estimate, verdict, note = admissibility.causation(data, model, "added")
         found.append(
@@ -33,14 +34,14 @@ def findings(data: Observations) -> list[Finding]:
                 id=STATE_CLAIM,
                 model=model,
                 estimate=estimate,
-                basis="other_models",  # the paper ran no intervention, even on its own models
+                basis="other_models",
                 verdict=_OPPOSITE.get(verdict, verdict),
-                headline=model == data.headline,
+                headline=model == ranked[0],
                 reason=note,
                 controlled=True,  # there is no null unless the told state passed, and a positive result needs none
             )
         )
-    return settle(found, data.checks, rank_models(data.models, HEADLINE))
+    return settle(found, data.checks, ranked)
 
 
 def answers(data: Observations) -> list[Answer]:
