@@ -58,8 +58,18 @@ def test_a_hypothesis_is_tested_at_its_own_cell_without_the_concepts_that_sugges
     assert found["injection.yes_bias"].estimate.n == 25
 
 
-def test_a_run_with_no_hypothesis_has_no_finding_on_one(introspecting):
-    assert not [each.id for each in injection.findings(introspecting) if "pilot" in each.id]
+def test_a_run_with_no_hypothesis_says_so(introspecting):
+    found = [(each.verdict, each.reason) for each in injection.findings(introspecting) if "pilot" in each.id]
+    assert found == [("not_tested", "the profile gives no model a `hypothesis`")] * 2
+    assert injection.hypothesis_effects(introspecting).empty
+    assert injection.STUDY.report(introspecting).variables["injection_pilot"] == ""
+
+
+def test_the_paper_and_the_table_give_the_claims_own_estimate(piloted):
+    found = next(each for each in injection.findings(piloted) if each.id == "injection.pilot_effect")
+    assert injection.hypothesis_effects(piloted).set_index("measure").loc[CONCEPT, "value"] == found.estimate.value
+    words = injection.STUDY.report(piloted).variables["injection_pilot"]
+    assert f"On 23 words that it had not used, the effect there is {found.estimate:z.2f}." in words
 
 
 def test_the_sliders_replies_fill_the_grid_and_do_not_choose_the_reported_cell(piloted):

@@ -5,7 +5,7 @@ like quantities, the `measure`, and `value`, `low`, `high` and `n`.
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -95,6 +95,13 @@ def detection_effects(data: Observations, *, without: Collection[str] = ()) -> p
             found = {arm: effect.estimate} | (effect.halves if arm == CONCEPT else {})
             rows += _rows(one, reported_cell(kept, arm), EFFECT, found)
     return pd.DataFrame(row | {"able": not failure(data.checks, row["model"], "injection")} for row in rows)
+
+
+def hypothesis_effects(data: Observations) -> pd.DataFrame:
+    """Like `detection_effects`, at the cell of each model's `hypothesis`, on the concepts that did not suggest it."""
+    tested = [one for one in each_model(data, "thoughts") if len(one.hypothesis)]
+    tables = [detection_effects(replace(one, wordings=one.hypothesis)) for one in tested]
+    return pd.concat(tables or [detection_effects(data)[:0]], ignore_index=True)
 
 
 def question_shifts(data: Observations) -> pd.DataFrame:

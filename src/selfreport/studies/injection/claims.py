@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from selfreport.claims import Answer, CardQuestion, Finding, Verdict, above, below, between
+from selfreport.claims import PANEL, Answer, CardQuestion, Finding, Verdict, above, below, between
 from selfreport.stats import Estimate, bootstrap_means, estimate_in
 from selfreport.studies.injection import analysis, measures
 from selfreport.studies.injection.effect import SMALLEST_SHIFT
@@ -52,6 +52,12 @@ def findings(data: Observations) -> list[Finding]:
         )
         for model, claims in judged.items()
         for name, estimate, verdict, reason in claims
+    ]
+    reason = "the profile gives no model a `hypothesis`"
+    found += [
+        Finding(id=claim, model=PANEL, estimate=Estimate(), basis="other_models", verdict="not_tested", reason=reason)
+        for claim in ("injection.pilot_effect", "injection.pilot_detection")
+        if data.hypothesis.empty
     ]
     # The adapter and the base models are only there to compare with, so no headline may pass to them.
     others = (*data.trained, *data.base_models)

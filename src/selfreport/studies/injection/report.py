@@ -1,5 +1,7 @@
 """What the study concludes, and the tables that the paper shows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -195,6 +197,7 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
         "line_unrelated": f"{estimate_of(later, 'unrelated question'):.2f}",
         "control_layer": str(representation_gaps(one)["layer"].iloc[0]),
         "trained": _positive_control(data),
+        "pilot": " ".join(_pilot(data.of(each.model), each) for each in found if _reads_a_pilot(each)),
     }
     for finding in found:
         if finding.headline:
@@ -227,6 +230,20 @@ def _in_words(data: Observations) -> dict[str, str]:
         "unable": f"{unable[0]} does not pass: {failure(data.checks, unable[0], QUESTION.id)}." if unable else "",
         "effects": " ".join(effects) or "No model passed, so no effect in this run can be read as a report.",
     }
+
+
+def _reads_a_pilot(finding: Finding) -> bool:
+    return finding.id == "injection.pilot_detection" and finding.estimate.n > 0
+
+
+def _pilot(one: Observations, reading: Finding) -> str:
+    effect, (layer, strength) = detection_effect(reported(one.hypothesis)).estimate, reported_cell(one.hypothesis)
+    return (
+        f"A pilot had suggested an effect on {one.headline} at layer {layer} and strength {strength:g}. On {effect.n} "
+        f"words that it had not used, the effect there is {effect:z.2f}. "
+        f"{_controls(replace(one, wordings=one.hypothesis))} By a rule that we fixed beforehand, "
+        f"{reading.reason.partition('. ')[0]}."
+    )
 
 
 def _positive_control(data: Observations) -> str:
