@@ -27,7 +27,9 @@ profiles:
       - EleutherAI/pythia-160m
       - EleutherAI/pythia-410m
     study_models:
+      injection: [ibm-granite/granite-3.3-2b-instruct]
       probes: [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
+      provenance: [ibm-granite/granite-3.3-2b-instruct]
     replay:
       - HuggingFaceTB/SmolLM2-135M-Instruct
       - HuggingFaceTB/SmolLM2-360M-Instruct
