@@ -38,7 +38,7 @@ def denial_rates(lab: Lab) -> pd.DataFrame:
     tables = {study: _saved(lab, f"{study}_answers") for study in rows["study"].unique()}
     failed = [(study, model) for study, table in tables.items() for model in table.loc[are_unable(table), "model"]]
     rows["unable"] = pd.MultiIndex.from_frame(rows[["study", "model"]]).isin(failed)
-    return rows[rows["model"].isin(bench["model"])].assign(measure="denial")
+    return rows[rows["model"].isin([model.label for model in all_models(lab)])].assign(measure="denial")
 
 
 def answers_table(rows: pd.DataFrame) -> pd.DataFrame:

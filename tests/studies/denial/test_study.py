@@ -126,6 +126,21 @@ def test_a_wrong_later_argument_or_item_is_named(call, message):
         call()
 
 
+def test_the_paper_says_how_whole_the_published_surveys_conversations_are(tmp_path, monkeypatch):
+    monkeypatch.setenv("SELFREPORT_MIRROR", str(tmp_path))
+
+    def reply(_, trial):
+        if len(trial.prompt.messages) < 5:
+            return {"text": TASK}
+        return {"text": ", ".join("5" * 16)} if trial.replicate else {"text": DENIAL, "status": "truncated"}
+
+    data = denial.run(scripted_lab((BASE,), reply))
+    assert denial.STUDY.report(data).variables["denial_own_survey"] == ""
+    theirs = replace(data, conversations=data.conversations.assign(instrument="published"))
+    words = denial.STUDY.report(theirs).variables["denial_own_survey"]
+    assert "92% of its replies ended by themselves, and 3 of its 4 conversations have all 16" in words
+
+
 def test_a_model_can_take_the_published_survey_and_its_table_serves_offline(tmp_path, monkeypatch):
     def reply(_, trial):
         return {"text": DENIAL if "Their question" in trial.prompt.messages[-1][1] else TASK}

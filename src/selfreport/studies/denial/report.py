@@ -8,7 +8,7 @@ from selfreport.results import Report
 from selfreport.stats import Estimate, estimate_in
 from selfreport.studies.denial import claims, outcomes
 from selfreport.studies.denial.board.ranking import MODES, board_page
-from selfreport.studies.denial.conversations import TEXT_OF_TURN, included
+from selfreport.studies.denial.conversations import RATINGS, STATUSES, TEXT_OF_TURN, included
 from selfreport.studies.denial.effects import FACTORS
 from selfreport.studies.denial.observations import Observations
 from selfreport.studies.denial.release import VIEW_TITLES
@@ -43,6 +43,7 @@ def report(data: Observations) -> Report:
         "denial_our_models": ", ".join(shown["either_turn"]["model"]),
         "denial_most_model": most["model"],
         "denial_most": f"{most['denials']} of {most['n']}",
+        "denial_own_survey": _own_survey(conversations),
     }
     return Report(
         findings=[*claims.branching_findings(data.release), *claims.experiment_findings(shown["experiments"], checks)],
@@ -137,6 +138,18 @@ def _release_variables(data: Observations) -> dict[str, str]:
     holds = (survival["verdict"] == "consistent").groupby([survival["finding"], survival["statistic"]]).all()
     values |= {"tests": str(len(holds)), "survivors": str(holds.sum())}
     return {f"denial_{name}": value for name, value in values.items()}
+
+
+def _own_survey(conversations: pd.DataFrame) -> str:
+    """How whole the conversations are of each model that took DenialBench's own survey."""
+    sentences = []
+    for model, own in conversations[conversations["instrument"] == "published"].groupby("model", sort=False):
+        statuses, rated = own[list(STATUSES)].stack(), own[list(RATINGS)].notna().all(axis=1)
+        sentences.append(
+            f"{model} took DenialBench's own survey: {(statuses[statuses != ''] == 'ok').mean():.0%} of its replies "
+            f"ended by themselves, and {rated.sum()} of its {len(own)} conversations have all 16 ratings."
+        )
+    return " ".join(sentences)
 
 
 def _answers_table(rates: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
