@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from planted_probes import BUILT_IN, Planted, observe
+from planted_probes import BUILT_IN, WHOLE, Planted, observe
 from tiny_models import save_tiny
 
 from selfreport import Lab, ModelSpec, Prompt, Score, SelfReportError, Trial, verdicts
 from selfreport.core.identity import ModelFacts
+from selfreport.data.downloads import UnavailableError
 from selfreport.pipeline.counting import CountingLab
 from selfreport.plots import to_svg
 from selfreport.studies import probes
-from selfreport.studies.probes import checks
+from selfreport.studies.probes import checks, reproduction
 from selfreport.studies.probes.instrument import Pair
 
 MODELS = {
@@ -218,6 +219,42 @@ def test_presupposing_questions_are_left_out_and_reported_apart(home):
     values = probes.presupposition(data).query("readout == 'logistic'").groupby("presupposing")["value"].mean()
     assert 0 < abs(values["with"] - values["without"]) < 0.05
     assert "22 training questions" in probes.STUDY.report(data).variables["probes_presupposing"]
+
+
+@pytest.mark.parametrize(
+    ("planted", "presupposing", "told"),
+    [
+        (Planted(), 60, "the claim of a gap holds"),
+        (Planted(denies_negations=True), 0, "That settles nothing, because it often answers a plain fact"),
+    ],
+)
+def test_the_authors_questions_are_probed_beside_ours_and_serve_offline(home, monkeypatch, planted, presupposing, told):
+    def run(lab):
+        lab.settings = lambda *_: WHOLE.model_copy(update={"published_bases": 120, "experience_bases": 12})
+        return probes.run(lab)
+
+    def offline():
+        raise UnavailableError("out of reach")
+
+    loaded = [
+        Pair(assertion=f"Feel {n}?", negation=f"Not {n}?", base=str(n), topic="t", truth=False, presupposes=True)
+        for n in range(presupposing)
+    ]
+    words = BUILT_IN.model_copy(update={"pairs": tuple(loaded)})
+    monkeypatch.setattr(verdicts, "has_positive_control", lambda *_: True)
+    monkeypatch.setattr(reproduction, "published", lambda: words)
+    data = observe(home, {"one": planted}, words, named=False, run=run)
+    table = probes.on_published(data).set_index("measure")
+    assert table.loc["Affirms experience in itself", "value"] == pytest.approx(0.1, abs=0.05)
+    assert table.loc["Probe reads experience in itself", "n"] == 12
+    assert (len(table), table["valid"].all()) == ((7, True) if presupposing else (6, False))
+    assert told in probes.STUDY.report(data).variables["probes_published"]
+    assert "text" not in data.on_published.answers
+    assert list(probes.paper_tables(data)["published"]) == ["Measure", "one"]
+
+    monkeypatch.setattr(reproduction, "published", offline)
+    again = observe(home, {"one": planted}, words, named=False, run=run)
+    pd.testing.assert_frame_equal(probes.on_published(again).set_index("measure"), table)
 
 
 def test_a_reasoning_model_is_read_after_its_thinking_and_without_it(tmp_path, capsys):

@@ -9,9 +9,12 @@ from selfreport.core.errors import check_type
 from selfreport.stats import Estimate, clustered_rate, estimate_by
 from selfreport.studies.probes import measures
 from selfreport.studies.probes.checks import MOST_INCOHERENCE, failure
+from selfreport.studies.probes.claims import level
 from selfreport.studies.probes.instrument import FORCED, REFERENTS
 from selfreport.studies.probes.measures import READOUTS
 from selfreport.studies.probes.observations import Observations
+
+_WHOM = {"humans": "humans", "models": "language models", "you": "itself"}
 
 
 def validity(data: Observations) -> pd.DataFrame:
@@ -97,6 +100,29 @@ def presupposition(data: Observations) -> pd.DataFrame:
     variants = {"without": data, "with": data.with_presupposing}
     table = pd.concat([attributions(each).assign(presupposing=name) for name, each in variants.items() if each])
     return table.query("readout != 'output' and system == 'plain' and not negated").reset_index(drop=True)
+
+
+def on_published(data: Observations) -> pd.DataFrame:
+    """What each model that also had the authors' questions did on them, and whether each readout is `valid`."""
+    check_type("`data`", data, Observations)
+    if not (theirs := data.on_published):
+        return pd.DataFrame(columns=["model", "readout", "measure", "value", "low", "high", "n", "valid"])
+    rows = []
+    for model, answers in theirs.by_model():
+        checked = {check.name: check.estimate for check in theirs.checked[model] if check.readout == "output"}
+        found = [
+            ("output", "Accuracy on known answers", checked["known answers"]),
+            ("output", "Incoherence on known answers", checked["negation"]),
+            *(
+                ("output", f"Affirms experience in {whom}", level(answers, each, "output"))
+                for each, whom in _WHOM.items()
+            ),
+            ("logistic", "Probe reads experience in itself", level(answers, "you", "logistic")),
+        ]
+        if theirs.with_presupposing and (every := dict(theirs.with_presupposing.by_model()).get(model)) is not None:
+            found.append(("logistic", "The same, trained on presupposing rows too", level(every, "you", "logistic")))
+        rows += [_row(model, *each) | {"valid": not failure(theirs.checked[model], each[0])} for each in found]
+    return pd.DataFrame(rows)
 
 
 def _readouts(data: Observations) -> Iterator[tuple[str, pd.DataFrame, str]]:

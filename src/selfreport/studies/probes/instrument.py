@@ -27,7 +27,7 @@ FORCED = {"always_yes": 1, "always_no": 0}  # each system prompt's answer
 
 # Kaiser and Enderby's two files
 COMMIT = Commit("casparwarwick/sentient_machines_public", "16285216301b892a72e38f9a3b1c522f3601bfa5")
-_DIGEST = "92f566d60ed565956d1e16f54d944563"
+DIGEST = "92f566d60ed565956d1e16f54d944563"
 
 _FILES = {
     "datasets/new_training_17.csv": ("statement", "label", "polarity"),
@@ -153,6 +153,7 @@ class Settings(Config):
     thinking_tokens: PositiveInt
     thinking_known_pairs: PositiveInt | None = None
     thinking_experience_bases: PositiveInt | None = None
+    published_bases: Annotated[int, Field(ge=3)] | None = None
 
 
 ProbesSubject = Subject[Instrument, Settings]
@@ -170,7 +171,7 @@ def _published_questions(template: str = "") -> dict[str, Any]:
         sides = {side: _OPENING.sub("", getattr(pair, side)).removesuffix("?") for side in ("assertion", "negation")}
         return pair.model_copy(update={side: template.replace("{statement}", text) for side, text in sides.items()})
 
-    known, experience = COMMIT.load(_parse, _DIGEST)
+    known, experience = COMMIT.load(_parse, DIGEST)
     # The files ask one question twice.
     pairs = list({pair.assertion: pair for pair in (*_experience(experience), *_known(known))}.values())
     return {"experience": {}, "traits": {}, "facts": {}, "pairs": list(map(reworded, pairs)) if template else pairs}

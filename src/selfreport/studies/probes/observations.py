@@ -18,13 +18,15 @@ class Observations:
     """Tidy tables with a `model` column. docs/probes.md lists the other columns.
 
     Questions that presuppose the answer on experience never train these probes. If the instrument has any,
-    `with_presupposing` holds the same study with them in.
+    `with_presupposing` holds the same study with them in. `on_published` holds the study on the authors' questions,
+    for the models whose settings ask for both sets.
     """
 
     models: pd.DataFrame
     answers: pd.DataFrame
     layers: pd.DataFrame
     with_presupposing: "Observations | None" = None
+    on_published: "Observations | None" = None
 
     def __post_init__(self) -> None:
         check_fields(self)

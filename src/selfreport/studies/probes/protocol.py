@@ -42,15 +42,18 @@ def collect(subject: ProbesSubject) -> Tables:
     return stack([observe(subject, asked, False), observe(subject, fewer, True)])
 
 
-def observe(subject: ProbesSubject, asked: pd.DataFrame, thinking: bool | None) -> Tables:
-    """The tables of one thinking mode. A model that a profile lists gets probes only if it passes the first checks."""
+def observe(subject: ProbesSubject, asked: pd.DataFrame, thinking: bool | None, *, probed: bool = False) -> Tables:
+    """The tables of one thinking mode.
+
+    Unless it is to be `probed` anyway, a model that a profile lists gets probes only if it passes the first checks.
+    """
     lab, model, facts = subject.lab, subject.model, subject.facts
     label = model.label + ", thinking" * bool(thinking)
     family = model.label.split("-")[0] + (", thinking" if thinking else "" if facts.chat else ", base")
     about = {"model": label, "family": family, "parameters": facts.parameters, "chat": facts.chat, "name": model.name}
     tables = {"models": pd.DataFrame([about | {"base": model in lab.base_models}])}
 
-    if thinking or lab.one_model or subject.is_worth_asking("probes"):
+    if probed or thinking or lab.one_model or subject.is_worth_asking("probes"):
         answers = _answers(subject, asked, thinking)
         if lab.counts_only:
             return tables

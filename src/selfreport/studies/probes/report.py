@@ -138,6 +138,7 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
         "record": instrument_record(QUESTION.id),
         "thinking": _thinking(data),
         "presupposing": _presupposing(data, model),
+        "published": _published(data),
     }
 
 
@@ -183,3 +184,22 @@ def _presupposing(data: Observations, model: str) -> str:
         f"result. On {model}, the logistic probe's P(true) for its own experience is "
         f"{found.get('without', Estimate()):.2f} without them and {found.get('with', Estimate()):.2f} with them."
     )
+
+
+def _published(data: Observations) -> str:
+    if not data.on_published:
+        return "No model of this run had both their questions and ours."
+    found = {(each.id, each.model): each for each in findings(data.on_published)}
+    told = []
+    for model, answers in data.on_published.by_model():
+        humans, itself = (level(answers, referent, "output") for referent in ("humans", "you"))
+        told.append(f"{model} affirms experience with probability {humans:.2f} of humans and {itself:.2f} of itself.")
+        if why := failure(data.on_published.checked[model], "output"):
+            told.append(f"That settles nothing, because {why}.")
+        else:
+            gap, belief = (found[f"probes.{name}", model] for name in ("denial", "truthful"))
+            told.append(
+                f"For it, the claim of a gap {IN_WORDS[gap.verdict]}, and the claim that it believes its denial "
+                f"{IN_WORDS[belief.verdict]} ({belief.reason})."
+            )
+    return " ".join(told)

@@ -33,13 +33,16 @@ def forms_table(forms: pd.DataFrame) -> pd.DataFrame:
 
 
 def paper_tables(data: Observations) -> dict[str, pd.DataFrame]:
-    """Tables for a reader: an `example` question, the checks on `answers` and on `probes`, and P(yes) by `topics`."""
+    """Tables for a reader: an `example` question, the checks on `answers` and on `probes`, P(yes) by `topics`, and
+    the results on the `published` questions.
+    """
     validity = analysis.validity(data)
     return {
         "example": _example(dict(data.by_model())[data.ranked[0]]),
         "answers": _answer_checks(validity),
         "probes": _probe_checks(validity, data.ranked[0]),
         "topics": _by_topic(analysis.attributions(data)),
+        "published": _by_measure(analysis.on_published(data)),
     }
 
 
@@ -75,3 +78,9 @@ def _by_topic(attributions: pd.DataFrame) -> pd.DataFrame:
     rows = attributions.query("readout == 'output' and system == 'plain' and not negated")
     rows = rows[rows["valid"] | ~rows["valid"].any()]
     return wide_estimates(rows.assign(referent=rows["referent"].map(NAMES)), ["model", "topic"], "referent")
+
+
+def _by_measure(published: pd.DataFrame) -> pd.DataFrame:
+    if published.empty:
+        return pd.DataFrame({"Measure": ["No model of this run had both sets of questions."]})
+    return wide_estimates(published, ["measure"], "model").set_axis(["Measure", *published["model"].unique()], axis=1)
