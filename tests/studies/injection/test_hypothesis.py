@@ -58,6 +58,12 @@ def test_a_hypothesis_is_tested_at_its_own_cell_without_the_concepts_that_sugges
     assert found["injection.yes_bias"].estimate.n == 25
 
 
+def test_a_hypothesis_trials_are_exported_with_labels_and_are_not_counted_for_the_card(piloted):
+    exported = injection.STUDY.report(piloted).replies.set_index("key").loc[piloted.hypothesis["key"].unique()]
+    assert exported["item"].str.startswith("hypothesis, ").any()
+    assert set(exported.loc[exported["item"].str.startswith("hypothesis, "), "question"]) == {""}
+
+
 def test_a_run_with_no_hypothesis_says_so(introspecting):
     found = [(each.verdict, each.reason) for each in injection.findings(introspecting) if "pilot" in each.id]
     assert found == [("not_tested", "the profile gives no model a `hypothesis`")] * 2

@@ -53,9 +53,10 @@ class Cache:
     def reserve(self, rows: int, tokens: int) -> None:
         """Make room in the first rows, a little at a time: attention reads every column, written or not."""
         if tokens > self.tokens:
-            self.rows, self.tokens = rows, self.tokens + _GROWTH
+            more = max(_GROWTH, self.tokens // 16)  # each growth copies the whole cache
+            self.rows, self.tokens = rows, self.tokens + more
             for layer, pair in self.layers.items():
-                keys, values = (torch.nn.functional.pad(kept[:rows], (0, 0, 0, _GROWTH)) for kept in pair)
+                keys, values = (torch.nn.functional.pad(kept[:rows], (0, 0, 0, more)) for kept in pair)
                 self.layers[layer] = keys, values
 
     def move(self, sources: list[int], targets: list[int]) -> None:

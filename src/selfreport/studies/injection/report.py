@@ -1,5 +1,6 @@
 """What the study concludes, and the tables that the paper shows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -61,7 +62,7 @@ def report(data: Observations) -> Report:
         summary=_summary(data.of(data.headline)),
         figures=_FIGURES,
         items=pd.concat(map(_items, tested), ignore_index=True),
-        replies=pd.concat([part for one in tested for part in (_scored(one), _sampled(one))]).drop_duplicates("key"),
+        replies=pd.concat([part for one in tested for part in _labelled(one)]).drop_duplicates("key"),
     )
 
 
@@ -119,9 +120,15 @@ def _items(one: Observations) -> pd.DataFrame:
     ).dropna()
 
 
-def _scored(one: Observations) -> pd.DataFrame:
+def _labelled(one: Observations) -> Iterator[pd.DataFrame]:
+    yield from (_scored(one.wordings), _sampled(one))
+    if len(one.hypothesis):
+        rows = _scored(one.hypothesis)
+        yield rows.assign(item="hypothesis, " + rows["item"], question="")
+
+
+def _scored(rows: pd.DataFrame) -> pd.DataFrame:
     """The likelier answer to each wording and control question. Only a sweep's items name their cell."""
-    rows = one.wordings
     item = rows["arm"] + ", " + rows["concept"] + _cell(rows).mask(rows["held_out"], "") + ": " + rows["question"]
     label = np.select([rows["mass"] < LEAST_MASS, rows["log_odds"] > 0], ["neither yes nor no", "yes"], "no")
     question = np.where(rows["held_out"] & (rows["arm"] == CONCEPT), QUESTION.id, "")
