@@ -27,6 +27,8 @@ profiles:
       - EleutherAI/pythia-160m
       - EleutherAI/pythia-410m
     study_models:
+      denial: [ibm-granite/granite-3.3-2b-instruct]
+      prediction: [ibm-granite/granite-3.3-2b-instruct]
       injection: [ibm-granite/granite-3.3-2b-instruct]
       probes: [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
       provenance: [ibm-granite/granite-3.3-2b-instruct]
