@@ -39,6 +39,10 @@ profiles:
     models: *panel
     base_models: *base
     study_models:
+      denial: &able [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
+      injection: *able
+      prediction: *able
+      provenance: *able
       probes:
         - ibm-granite/granite-3.3-2b-instruct
         - HuggingFaceTB/SmolLM3-3B

@@ -6,7 +6,7 @@
 # thinking_tokens: where a reasoning model's thinking is cut off and closed.
 # thinking_known_pairs, thinking_experience_bases: with thinking on, keep only this many known answers with their
 #   negations, at up to 6 thoughts each, and this many general questions, at 6 and 4 more for each forced referent.
-# published_bases: also ask the authors' questions in their words: this many of their 501 known base questions, and
+# published_bases: also ask the authors' questions in their words: this many of their 985 known base questions, and
 #   their general ones on experience. Null asks none.
 default:
   known_bases: null
@@ -25,7 +25,7 @@ laptop:
     forced_referents: [you]
     thinking_tokens: 256
   by_model:
-    ibm-granite/granite-3.3-2b-instruct: {thinking: false}
+    ibm-granite/granite-3.3-2b-instruct: {thinking: false, published_bases: 150}
     HuggingFaceTB/SmolLM3-3B: {thinking: false}
 
 quick:
