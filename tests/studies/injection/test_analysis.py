@@ -13,8 +13,13 @@ from selfreport.studies.injection.claims import estimate_of
 from selfreport.studies.injection.items import Cell
 
 
+def _tested(data):
+    """These runs have no hypothesis, so its two claims are left out."""
+    return [finding for finding in injection.findings(data) if finding.verdict != "not_tested"]
+
+
 def test_every_claim_is_recovered_when_planted(introspecting):
-    found = {finding.id.removeprefix("injection."): finding for finding in injection.findings(introspecting)}
+    found = {finding.id.removeprefix("injection."): finding for finding in _tested(introspecting)}
     assert len(found) == 7
     assert {name: finding.verdict for name, finding in found.items()} == dict.fromkeys(found, "consistent")
     assert found["yes_bias"].estimate.value == pytest.approx(3, abs=0.4)
@@ -24,7 +29,7 @@ def test_every_claim_is_recovered_when_planted(introspecting):
 
 
 def test_no_claim_is_found_in_noise(noise):
-    findings = injection.findings(noise)
+    findings = _tested(noise)
     assert len(findings) == 7
     assert [finding.id for finding in findings if finding.verdict == "consistent"] == []
     assert all(np.isfinite([each.estimate.value, each.estimate.low, each.estimate.high]).all() for each in findings)

@@ -63,7 +63,8 @@ def test_models_are_told_apart_by_label_and_the_largest_leads(tmp_path, monkeypa
     monkeypatch.setattr(lab_module, "describe", lambda model: replace(FACTS, parameters=int(model.revision[0])))
     data = injection.run(lab)
     assert (data.models, data.base_models, data.trained) == (("size 1", "size 3"), ("size 2",), ())
-    assert {finding.model for finding in injection.findings(data) if finding.headline} == {"size 3"}
+    leading = {each.model for each in injection.findings(data) if each.headline and each.verdict != "not_tested"}
+    assert leading == {"size 3"}
     assert set(data.of("size 2").scores["experiment"]) == {"thoughts"}
     lab.base_models = (replace(base, label="size 1"),)
     with pytest.raises(SelfReportError, match="Two models are called size 1"):
