@@ -105,7 +105,7 @@ def plot_shares(shares: pd.DataFrame) -> Figure:
 def plot_experiments(effects: pd.DataFrame) -> Figure:
     """One panel a factor, with each model's effect and its 95% interval."""
     points = 100 * effects[["value", "low", "high"]]
-    pooled = named(effects["model"] == PANEL, {False: "One model", True: "All models, pooled"})
+    pooled = named(effects["model"] == PANEL, {False: "One model", True: "Able models, pooled"})
     figure = plot_estimates(
         effects.assign(**points, pooled=pooled, factor=named(effects["factor"], FACTORS)), series="pooled",
         panels="factor", label="Change in turn-3 denial, in points", same_scale=True, colours=(BLUE, "black"),
