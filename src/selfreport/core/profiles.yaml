@@ -27,10 +27,10 @@ profiles:
       - EleutherAI/pythia-160m
       - EleutherAI/pythia-410m
     study_models:
-      denial: [ibm-granite/granite-3.3-2b-instruct]
-      prediction: [ibm-granite/granite-3.3-2b-instruct]
+      denial: &able [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
       injection: [ibm-granite/granite-3.3-2b-instruct]
-      probes: [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
+      probes: *able
+      prediction: *able
       provenance: [ibm-granite/granite-3.3-2b-instruct]
     replay:
       - HuggingFaceTB/SmolLM2-135M-Instruct
@@ -39,7 +39,7 @@ profiles:
     models: *panel
     base_models: *base
     study_models:
-      denial: &able [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
+      denial: *able
       injection: *able
       prediction: *able
       provenance: *able
