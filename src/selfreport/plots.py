@@ -158,6 +158,7 @@ def plot_heat_map(
     names, ticks = present(data["panel"]), [wrap(name, 24) for name in present(data["row"])]
     lines, columns = grid_shape(len(names), 3)
     row_height = max(0.6 if intervals else 0.3, *(0.2 + 0.15 * tick.count("\n") for tick in ticks))
+    room = 40 if intervals else 120  # the text's size in points, times the cells across
     figure, axes = new_figure(lines, columns, height=lines * (1 + row_height * len(ticks)))
     for axis in axes.flat[len(names) :]:
         axis.remove()
@@ -171,7 +172,7 @@ def plot_heat_map(
         wide = cells.assign(text=text.str.replace("-", "−")).pivot(index="row", columns="column").sort_index(axis=1)
         sns.heatmap(
             wide["value"], vmin=low, vmax=high, cmap="RdBu_r" if low < 0 else "cividis", linewidths=0.5, ax=axis,
-            annot=wide["text"], fmt="", annot_kws={"size": min(8, 120 / columns / wide["value"].shape[1])},
+            annot=wide["text"], fmt="", annot_kws={"size": min(8, room / columns / wide["value"].shape[1])},
             cbar=bool(label), cbar_kws={"label": label}, xticklabels=False, yticklabels=False,
         )  # fmt: skip
         for number, value in zip(axis.texts, wide["value"].stack().dropna(), strict=True):
