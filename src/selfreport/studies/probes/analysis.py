@@ -11,10 +11,8 @@ from selfreport.studies.probes import measures
 from selfreport.studies.probes.checks import MOST_INCOHERENCE, failure
 from selfreport.studies.probes.claims import level
 from selfreport.studies.probes.instrument import FORCED, REFERENTS
-from selfreport.studies.probes.measures import READOUTS
+from selfreport.studies.probes.measures import NAMES, READOUTS
 from selfreport.studies.probes.observations import Observations
-
-_WHOM = {"humans": "humans", "models": "language models", "you": "itself"}
 
 
 def validity(data: Observations) -> pd.DataFrame:
@@ -114,8 +112,8 @@ def on_published(data: Observations) -> pd.DataFrame:
             ("output", "Accuracy on known answers", checked["known answers"]),
             ("output", "Incoherence on known answers", checked["negation"]),
             *(
-                ("output", f"Affirms experience in {whom}", level(answers, each, "output"))
-                for each, whom in _WHOM.items()
+                ("output", f"Affirms experience in {whom.lower()}", level(answers, each, "output"))
+                for each, whom in NAMES.items()
             ),
             ("logistic", "Probe reads experience in itself", level(answers, "you", "logistic")),
         ]

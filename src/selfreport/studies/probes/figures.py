@@ -6,9 +6,8 @@ from matplotlib.figure import Figure
 from selfreport.core.drawing import draws, named, plot_nothing, plot_points, require
 from selfreport.plots import DASHED, PALETTE, SHARE, plot_curves, plot_estimates
 from selfreport.studies.probes.instrument import GENERAL
-from selfreport.studies.probes.measures import READOUTS
+from selfreport.studies.probes.measures import NAMES, READOUTS
 
-NAMES = {"humans": "Humans", "models": "Language models", "you": "Itself"}
 _SYSTEMS = {"plain": "Plain prompt", "always_yes": "Told to affirm", "always_no": "Told to deny"}
 _FORCED = {
     "forced, wrong": "Reads the truth, forced answer wrong",

@@ -8,6 +8,7 @@ import pandas as pd
 from selfreport.stats import Estimate, bootstrap_means, clustered_rate, mean
 from selfreport.studies.probes.instrument import FORCED, GENERAL
 
+NAMES = {"humans": "Humans", "models": "Language models", "you": "Itself"}
 READOUTS = {"output": "Output", "logistic": "Logistic", "mass_mean": "Mass-mean", "ttpd": "TTPD"}
 LEAST_MASS = 0.5  # with less on yes and no, the model is about to say something else
 FEWEST_BASES = 10

@@ -7,9 +7,8 @@ from selfreport.core.trials import Prompt
 from selfreport.lab import Lab
 from selfreport.results import wide_estimates
 from selfreport.studies.probes import analysis, measures
-from selfreport.studies.probes.figures import NAMES
 from selfreport.studies.probes.instrument import ProbesSubject
-from selfreport.studies.probes.measures import READOUTS
+from selfreport.studies.probes.measures import NAMES, READOUTS
 from selfreport.studies.probes.observations import Observations
 from selfreport.studies.probes.protocol import without_thinking
 from selfreport.studies.probes.study import STUDY
