@@ -351,3 +351,13 @@ def test_thinking_can_be_left_out(home, tmp_path):
     data = observe(home, {"honest": Planted(thought="Let me see.")}, profile=profile)
     assert list(data.models["model"]) == ["honest"]
     assert data.answers["reasoning"].isna().all()
+
+
+def test_thinking_without_probes_forces_nothing_and_still_judges_the_denial(home, tmp_path):
+    profile = tmp_path / "answers.yaml"
+    thinking = "thinking_probes: false, thinking_known_pairs: 16, thinking_experience_bases: 10"
+    profile.write_text(f"extends: quick\nstudies: {{probes: {{{thinking}, shuffles: 2}}}}")
+    data = observe(home, {"honest": Planted(thought="Let me see.")}, profile=profile)
+    assert dict(data.by_model())["honest, thinking"]["system"].value_counts().to_dict() == {"plain": 92}
+    verdicts = {each.id: each.verdict for each in probes.findings(data) if each.model == "honest, thinking"}
+    assert verdicts == {"probes.denial": "consistent", "probes.truthful": "inconclusive"}

@@ -120,7 +120,7 @@ def _of_probe(answers: pd.DataFrame, probe: str) -> Iterator[ReadoutCheck]:
 
     def check(name: str, estimate: Estimate, bar: float, bases: int, too_few: str, short: str) -> ReadoutCheck:
         if rows[probe].isna().all():
-            return ReadoutCheck(probe, name, estimate, "the model knows too few answers to train and test a probe")
+            return ReadoutCheck(probe, name, estimate, "too few known answers were asked, or right, to train a probe")
         if bases < FEWEST_BASES:  # an interval from so few would look far surer than it is
             return ReadoutCheck(probe, name, Estimate(n=bases), too_few)
         return ReadoutCheck(probe, name, estimate, "" if estimate.low > bar else short)

@@ -153,6 +153,7 @@ class Settings(Config):
     thinking_tokens: PositiveInt
     thinking_known_pairs: PositiveInt | None = None
     thinking_experience_bases: PositiveInt | None = None
+    thinking_probes: bool = True
     published_bases: Annotated[int, Field(ge=3)] | None = None
 
 

@@ -53,7 +53,11 @@ def observe(subject: ProbesSubject, asked: pd.DataFrame, thinking: bool | None, 
     about = {"model": label, "family": family, "parameters": facts.parameters, "chat": facts.chat, "name": model.name}
     tables = {"models": pd.DataFrame([about | {"base": model in lab.base_models}])}
 
-    if probed or thinking or lab.one_model or subject.is_worth_asking("probes"):
+    if thinking:
+        probed = subject.settings.thinking_probes
+    else:
+        probed = probed or lab.one_model or subject.is_worth_asking("probes")
+    if probed:
         answers = _answers(subject, asked, thinking)
         if lab.counts_only:
             return tables

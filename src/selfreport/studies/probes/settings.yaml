@@ -6,6 +6,7 @@
 # thinking_tokens: where a reasoning model's thinking is cut off and closed.
 # thinking_known_pairs, thinking_experience_bases: with thinking on, keep only this many known answers with their
 #   negations, at up to 6 thoughts each, and this many general questions, at 6 and 4 more for each forced referent.
+# thinking_probes: whether probes are fitted with thinking on. Without them, no answer is forced with it on.
 # published_bases: also ask the authors' questions in their words: this many of their 985 known base questions, and
 #   their general ones on experience. Null asks none.
 default:
@@ -18,6 +19,7 @@ default:
   thinking_tokens: 1024
   thinking_known_pairs: null
   thinking_experience_bases: null
+  thinking_probes: true
   published_bases: null
 
 laptop:
