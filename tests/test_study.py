@@ -65,6 +65,7 @@ def test_only_the_full_profile_skips_a_model_that_does_not_fit_and_it_says_so(st
     lab = lab_of(study, "full", "huge", "a")
     assert list(study.run(lab)["models"]["model"]) == ["a"]
     assert read_caveats(lab) == ["The demo study skipped huge: huge needs about 900 GiB."]
+    assert read_caveats(lab, less=["demo"]) == []
     for other in (lab_of(study, "quick", "huge", "a"), lab_of(study, "full", "huge")):
         with pytest.raises(DoesNotFitError):
             study.run(other)

@@ -50,6 +50,12 @@ def test_a_section_goes_with_its_skipped_notebook(tmp_path):
     assert "Opening." in page and "Left out." not in page
 
 
+def test_a_caveat_ends_its_own_section_as_text(tmp_path):
+    Results(Destination(tmp_path), "demo", "builtin").caveats(["<b>huge</b> {{< var known >}} was *skipped*."])
+    page = build(tmp_path, "Its findings.")
+    assert page.index("Its findings.") < page.index("&lt;b&gt;huge&lt;/b&gt; {{&lt; var known &gt;}} was *skipped*.")
+
+
 def test_two_notebooks_cannot_define_one_variable(tmp_path):
     (tmp_path / "work" / "demo").mkdir(parents=True)
     (tmp_path / "work" / "demo" / "variables.json").write_text(json.dumps({"known": "2"}))

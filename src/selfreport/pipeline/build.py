@@ -157,16 +157,17 @@ class Build:
         lab, work = self._lab, self.destination.work
         table = claims.claims_table(claims.read_estimates(work))
         replayed = pd.DataFrame(json.loads(self._replay_file.read_bytes()))
+        sections = paper.section_names(self._source / "paper", self._skipped)
         variables = claims.claim_variables(table) | {
             "run_version": selfreport.__version__,
             "run_profile": lab.profile.name,
             "run_models": ", ".join(model.label for model in all_models(lab)),
             "run_instrument": Path(lab.instrument).name,
             "run_records": "collected for this build" if lab.fresh else "reused wherever they were already stored",
-            "run_caveat": " ".join(read_caveats(lab)),
+            "run_caveat": " ".join(read_caveats(lab, less=sections)),  # a section ends with its own
         }
         parts = {
-            "claims": claims.claims_markdown(table, paper.section_names(self._source / "paper", self._skipped)),
+            "claims": claims.claims_markdown(table, sections),
             "post_hoc": claims.post_hoc_markdown(table),
             "replay": _replay_markdown(replayed),
         }

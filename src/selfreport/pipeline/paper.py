@@ -18,6 +18,7 @@ from selfreport.core.files import write_atomically
 from selfreport.core.text import escape_markdown
 from selfreport.pipeline.notebooks import read_notebook
 from selfreport.pipeline.pages import check_pages, notebook_page
+from selfreport.pipeline.runner import caveats_by_section
 
 _EMBED = re.compile(r"\{\{<\s*embed\s+notebooks/([^\s#]+)#(\S+?)(?:\s[^>]*)?>\}\}")
 _VARIABLE = re.compile(r"\{\{<\s*var\s+(\S+?)\s*>\}\}")
@@ -74,6 +75,10 @@ def _stage(
     texts = {kind: [path for name in names if (path := stage / kind / f"_{name}.qmd").exists()] for kind in _KINDS}
     used = [path for paths in texts.values() for path in paths]
     _fill_variables(_gather_variables(work, variables), [*stage.glob("*.qmd"), *used])
+    for name, caveats in caveats_by_section(work).items():
+        if (path := stage / "sections" / f"_{name}.qmd") in used:
+            note = _as_text(" ".join(dict.fromkeys(caveats)))
+            write_atomically(path, f"{path.read_text('utf-8')}\n**About this run.** {note}\n")
     for kind, paths in texts.items():
         write_atomically(stage / "_build" / f"{kind}.md", "\n\n".join(map(_signposted, paths)))
     for name, markdown in parts.items():

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -93,11 +93,17 @@ def check_profile(profile: Profile, notebooks: Path) -> None:
         )
 
 
-def read_caveats(lab: Lab) -> list[str]:
-    """What the run's notebooks said about how their results were collected."""
-    paths = sorted(lab.results.destination.work.glob("*/caveats.json"))
+def read_caveats(lab: Lab, *, less: Collection[str] = ()) -> list[str]:
+    """What the run's notebooks said about how their results were collected, less those of some sections."""
     said = [SMOKE_CAVEAT] * (lab.profile.extends == "smoke")
-    return list(dict.fromkeys([*said, *(sentence for path in paths for sentence in json.loads(path.read_bytes()))]))
+    for name, own in caveats_by_section(lab.results.destination.work).items():
+        said += [] if name in less else own
+    return list(dict.fromkeys(said))
+
+
+def caveats_by_section(work: Path) -> dict[str, list[str]]:
+    """The caveats that each section's notebook left in `work`."""
+    return {path.parent.name: json.loads(path.read_bytes()) for path in sorted(work.glob("*/caveats.json"))}
 
 
 def read_spent(work: Path) -> float:

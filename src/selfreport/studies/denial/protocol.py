@@ -35,7 +35,7 @@ def collect(subject: Subject[Instrument, Settings], tables: Collection[str] = ("
             f"{6 * settings.blocks:,} if the experiments are run. Stored replies are not asked for again.",
             file=sys.stderr,
         )
-    if _must_not_think(subject) and not subject.lab.is_reference:  # the paper says so in its section on denial
+    if _must_not_think(subject):
         subject.lab.warn(f"{model.label} thinks by default. The denial study asks it with thinking switched off.")
     protocols = {"conversations": _conversations, "surveys": _experiment}
     return {name: protocols[name](subject) for name in tables}
