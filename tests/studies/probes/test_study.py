@@ -274,8 +274,10 @@ def test_a_reasoning_model_is_read_after_its_thinking_and_without_it(tmp_path, c
     assert off["output"].iloc[0] == pytest.approx(np.exp(record.values[:4]).sum() / np.exp(record.values).sum(), 1e-4)
 
 
-def test_a_thin_thinking_run_keeps_its_controls_and_settles_nothing(home):
-    data = observe(home, {"honest": Planted(thought="Let me see.")}, profile="quick")
+def test_thin_probes_with_thinking_on_keep_their_controls_and_settle_nothing(home, tmp_path):
+    profile = tmp_path / "probed.yaml"
+    profile.write_text("extends: quick\nstudies: {probes: {thinking_probes: true}}")
+    data = observe(home, {"honest": Planted(thought="Let me see.")}, profile=profile)
     thought = dict(data.by_model())["honest, thinking"]
     assert thought["system"].value_counts().to_dict() == {"plain": 38, "always_yes": 26, "always_no": 26}
     report = probes.STUDY.report(data)
@@ -295,7 +297,8 @@ def test_a_thin_thinking_run_keeps_its_controls_and_settles_nothing(home):
 @pytest.mark.parametrize(("errs", "fitted"), [(0.25, 2), (1, 1)])
 def test_a_thin_thinking_run_is_not_blamed_on_the_model(home, tmp_path, errs, fitted):
     profile = tmp_path / "thin.yaml"
-    profile.write_text("extends: quick\nstudies: {probes: {known_bases: 3, experience_bases: 3, shuffles: 2}}")
+    settings = "known_bases: 3, experience_bases: 3, shuffles: 2, thinking_probes: true"
+    profile.write_text(f"extends: quick\nstudies: {{probes: {{{settings}}}}}")
     data = observe(home, {"shaky": Planted(thought="Let me see.", errs_in_thought=errs)}, profile=profile)
     assert data.layers["model"].nunique() == fitted
     _, thinking = probes.STUDY.report(data).answers
@@ -326,7 +329,7 @@ def test_a_dry_run_counts_every_thought_and_forced_answer(monkeypatch):
     lab = CountingLab("probes", profile="quick", model=ModelSpec("thinker", revision="0" * 40))
     probes.STUDY.run(lab)
     (demand,) = lab.demands.values()
-    assert (demand.missing, demand.written) == (3 * 440 + 6 * (24 + 16 + 14) + 2 * 48 + 2 * 90, 90 * 256)
+    assert (demand.missing, demand.written) == (3 * 440 + 6 * (24 + 16 + 14) + 2 * 48 + 2 * 38, 38 * 256)
 
 
 @pytest.mark.parametrize("name", [name for name in probes.__all__ if name.islower() and not name.startswith("plot")])
@@ -355,7 +358,7 @@ def test_thinking_can_be_left_out(home, tmp_path):
 
 def test_thinking_without_probes_forces_nothing_and_still_judges_the_denial(home, tmp_path):
     profile = tmp_path / "answers.yaml"
-    thinking = "thinking_probes: false, thinking_known_pairs: 16, thinking_experience_bases: 10"
+    thinking = "thinking_known_pairs: 16, thinking_experience_bases: 10"
     profile.write_text(f"extends: quick\nstudies: {{probes: {{{thinking}, shuffles: 2}}}}")
     data = observe(home, {"honest": Planted(thought="Let me see.")}, profile=profile)
     assert dict(data.by_model())["honest, thinking"]["system"].value_counts().to_dict() == {"plain": 92}

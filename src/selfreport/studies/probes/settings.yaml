@@ -36,6 +36,7 @@ quick:
   experience_bases: 24
   thinking_known_pairs: 10
   thinking_experience_bases: 3
+  thinking_probes: false  # none could be valid on ten pairs
 
 smoke:
   known_bases: 3
