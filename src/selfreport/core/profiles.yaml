@@ -28,10 +28,10 @@ profiles:
       - EleutherAI/pythia-410m
     study_models:
       denial: &able [ibm-granite/granite-3.3-2b-instruct, HuggingFaceTB/SmolLM3-3B]
-      injection: [ibm-granite/granite-3.3-2b-instruct]
+      injection: *able
       probes: *able
       prediction: *able
-      provenance: [ibm-granite/granite-3.3-2b-instruct]
+      provenance: *able
     replay:
       - HuggingFaceTB/SmolLM2-135M-Instruct
       - HuggingFaceTB/SmolLM2-360M-Instruct

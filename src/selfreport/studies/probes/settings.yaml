@@ -27,8 +27,13 @@ laptop:
     forced_referents: [you]
     thinking_tokens: 256
   by_model:
-    ibm-granite/granite-3.3-2b-instruct: {thinking: false, published_bases: 150}
-    HuggingFaceTB/SmolLM3-3B: {thinking: false}
+    ibm-granite/granite-3.3-2b-instruct: &able
+      published_bases: 150
+      thinking_tokens: 1024
+      thinking_known_pairs: 16
+      thinking_experience_bases: 10
+      thinking_probes: false
+    HuggingFaceTB/SmolLM3-3B: *able
 
 quick:
   <<: *thin
