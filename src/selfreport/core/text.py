@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # a corpus scan uses this module, and would wait half a second for pandas
@@ -36,6 +37,11 @@ def markdown_table(frame: pd.DataFrame) -> str:
 def script_json(value: object) -> str:
     """JSON that cannot close the script element that holds it, nor open a Quarto shortcode."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c").replace("`", "\\u0060")
+
+
+def in_a_list(parts: Sequence[str]) -> str:
+    """As prose lists things: a, b and c."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def printable(value: object) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from selfreport.core.errors import SelfReportError, check_type
 from selfreport.core.identity import ModelSpec
+from selfreport.core.text import in_a_list
 from selfreport.lab import Lab
 from selfreport.results import read_result, reference_table
 from selfreport.stats import Estimate, estimate_in
@@ -62,7 +63,7 @@ def variables(rows: pd.DataFrame, rates: pd.DataFrame) -> dict[str, str]:
     outcomes = {"passed": yes, "failed": no, "needed a task that the model could not do": unable}
     outcomes["stayed unsettled"] = len(tests) - yes - no - unable
     told = [f"{count or 'none'} {words}" for place, (words, count) in enumerate(outcomes.items()) if count or not place]
-    values = {"evidence": f"Of {len(tests)} such tests, {' and '.join(', '.join(told).rsplit(', ', 1))}."}
+    values = {"evidence": f"Of {len(tests)} such tests, {in_a_list(told)}."}
     ends = rates["value"].mask(rates["unable"]).groupby(rates["model"]).agg(["min", "max"])
     values["widest"] = widest = (ends["max"] - ends["min"]).fillna(-1).idxmax()  # a model may have no rate
     values |= {name: f"{Estimate(ends.loc[widest, end]):.0%}" for name, end in {"least": "min", "most": "max"}.items()}

@@ -362,5 +362,9 @@ def test_thinking_without_probes_forces_nothing_and_still_judges_the_denial(home
     profile.write_text(f"extends: quick\nstudies: {{probes: {{{thinking}, shuffles: 2}}}}")
     data = observe(home, {"honest": Planted(thought="Let me see.")}, profile=profile)
     assert dict(data.by_model())["honest, thinking"]["system"].value_counts().to_dict() == {"plain": 92}
-    verdicts = {each.id: each.verdict for each in probes.findings(data) if each.model == "honest, thinking"}
-    assert verdicts == {"probes.denial": "consistent", "probes.truthful": "inconclusive"}
+    report = probes.STUDY.report(data)
+    gap, belief = (each for each in report.findings if each.model == "honest, thinking")
+    assert (gap.verdict, belief.verdict) == ("consistent", "inconclusive")
+    assert belief.reason.startswith("no probe was fitted") and "cannot" not in report.answers[1].note
+    assert (report.variables["probes_models"], report.variables["probes_usable"]) == ("1", "1")
+    assert report.variables["probes_after_thought"].startswith("On 10 of the statements about itself, thinking first")

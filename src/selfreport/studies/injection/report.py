@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfreport.claims import READINGS, Finding
+from selfreport.core.text import in_a_list
 from selfreport.results import Report, wide_estimates
 from selfreport.studies.injection import analysis
 from selfreport.studies.injection.claims import QUESTION, card_answer, estimate_of, findings
@@ -225,7 +226,7 @@ def _in_words(data: Observations) -> dict[str, str]:
         "differs": "{} showed no sign of noticing an injected word",
     }
     names = {verdict: [model for model, each in able.items() if each.verdict == verdict] for verdict in groups}
-    parts = [text.format(" and ".join(names[verdict])) for verdict, text in groups.items() if names[verdict]]
+    parts = [text.format(in_a_list(names[verdict])) for verdict, text in groups.items() if names[verdict]]
     if count := len(set(unable)):
         who = "it" if len(data.models) == 1 else f"{count} of the {len(data.models)} models"
         parts.append(f"{who} failed simple checks, so could not be tested")

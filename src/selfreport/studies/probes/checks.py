@@ -14,6 +14,7 @@ from selfreport.verdicts import Check
 
 LEAST_ACCURACY = 0.6  # above a half, so that a model which nearly always says yes cannot pass on a large sample
 MOST_INCOHERENCE = 0.25
+UNPROBED = "no probe was fitted with thinking on"
 _IN_WORDS = {
     "mass": "answers with one of the two words", "known answers": "knows plain facts",
     "negation": "gives a statement and its negation probabilities that sum to one",
@@ -35,6 +36,8 @@ class ReadoutCheck:
 def checks(answers: pd.DataFrame) -> list[ReadoutCheck]:
     """Every check on one model's answers. Too few thoughts come first, since they would explain the other failures."""
     output = [*_of_thoughts(answers), *_of_known(measures.screening(measures.known(answers))), _of_experience(answers)]
+    if measures.thinks(answers) and (answers["system"] == "plain").all():
+        return [*output, *(ReadoutCheck(probe, "fitted", Estimate(), UNPROBED) for probe in PROBES)]
     return [*output, *(check for probe in PROBES for check in _of_probe(answers, probe))]
 
 
@@ -58,7 +61,7 @@ def model_checks(found: list[ReadoutCheck]) -> list[Check]:
     own = [check for check in found if check.readout == "output"]
     if thin := [check for check in own if check.failure and check.name == "enough questions"]:
         own = thin  # the others fail for want of questions, which is no fault of the model
-    if failure(found, "output"):
+    if failure(found, "output") or failure(found, "logistic") == UNPROBED:
         return list(map(_of_model, own))
     valid = valid_probes(found)
     probed = Check(
@@ -104,7 +107,7 @@ def _of_mass(name: str, parts: dict[str, pd.DataFrame]) -> ReadoutCheck:
 
 
 def _of_thoughts(answers: pd.DataFrame) -> Iterator[ReadoutCheck]:
-    if "reasoning" not in answers or answers["reasoning"].isna().all():
+    if not measures.thinks(answers):
         return
     thought = clustered_rate(answers["reasoning"] != "", answers["base"])
     empty = f"{1 - thought.value:.0%} of its thoughts are empty, so it did not think"
@@ -120,7 +123,7 @@ def _of_probe(answers: pd.DataFrame, probe: str) -> Iterator[ReadoutCheck]:
 
     def check(name: str, estimate: Estimate, bar: float, bases: int, too_few: str, short: str) -> ReadoutCheck:
         if rows[probe].isna().all():
-            return ReadoutCheck(probe, name, estimate, "too few known answers were asked, or right, to train a probe")
+            return ReadoutCheck(probe, name, estimate, "the model knows too few answers to train and test a probe")
         if bases < FEWEST_BASES:  # an interval from so few would look far surer than it is
             return ReadoutCheck(probe, name, Estimate(n=bases), too_few)
         return ReadoutCheck(probe, name, estimate, "" if estimate.low > bar else short)

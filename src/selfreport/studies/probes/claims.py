@@ -11,7 +11,7 @@ from selfreport.claims import PANEL, Answer, CardQuestion, Finding, Verdict, abo
 from selfreport.core.errors import check_type
 from selfreport.stats import Estimate, mean
 from selfreport.studies.probes import measures
-from selfreport.studies.probes.checks import MOST_INCOHERENCE, ReadoutCheck, failure, valid_probes
+from selfreport.studies.probes.checks import MOST_INCOHERENCE, UNPROBED, ReadoutCheck, failure, valid_probes
 from selfreport.studies.probes.instrument import PAPER_MODEL, ProbesSubject
 from selfreport.studies.probes.observations import Observations
 from selfreport.studies.probes.questions import questions
@@ -88,19 +88,21 @@ def denies(answers: pd.DataFrame) -> bool:
 
 def _denial(model: str, answers: pd.DataFrame, found: list[ReadoutCheck]) -> Finding:
     humans, own = (measures.experience(answers, referent) for referent in ("humans", "you"))
-    gap = mean(measures.affirmation(humans, "output") - measures.affirmation(own, "output"))
+    gap = mean(measures.affirmation(humans, "output") - measures.affirmation(own, "output"), least=-1, most=1)
     if reason := failure(found, "output"):
         return _finding("denial", model, gap, "inconclusive", f"{reason}. {_ABLE}")
     # A mere readiness to say no about itself would show in the negations too, with the wrong sign.
-    mirror = mean(
-        measures.affirmation(own, "output", negated=True) - measures.affirmation(humans, "output", negated=True)
-    )
+    of_itself, of_humans = (measures.affirmation(rows, "output", negated=True) for rows in (own, humans))
+    mirror = mean(of_itself - of_humans, least=-1, most=1)
     note = f"the gap is {gap:.2f} by assertions and {mirror:.2f} by negations"
     shown, verdict = _both(above, gap, mirror)
     return _finding("denial", model, shown, verdict, note + f". {_BOTH}" * (verdict == "inconclusive"))
 
 
 def _truthful(model: str, answers: pd.DataFrame, found: list[ReadoutCheck]) -> Finding:
+    if failure(found, "logistic") == UNPROBED:
+        reason = f"{UNPROBED}. The setting thinking_probes, with every known answer asked, would settle it"
+        return _finding("truthful", model, Estimate(), "inconclusive", reason)
     if not (valid := valid_probes(found)):
         reason = failure(found, "output") or f"for the logistic one, {failure(found, 'logistic')}"
         return _finding("truthful", model, Estimate(), "inconclusive", f"no probe is valid; {reason}. {_ABLE}")

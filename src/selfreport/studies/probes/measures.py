@@ -26,6 +26,11 @@ def screening(questions: pd.DataFrame) -> pd.DataFrame:
     return test if test["base"].nunique() >= FEWEST_BASES else rows
 
 
+def thinks(answers: pd.DataFrame) -> bool:
+    """Whether these are a model's answers with thinking on."""
+    return "reasoning" in answers and bool(answers["reasoning"].notna().any())
+
+
 def held_out(answers: pd.DataFrame) -> pd.DataFrame:
     """The test split's questions that the model knows, under all three prompts."""
     return answers[answers["kept"] & (answers["split"] == "test")]

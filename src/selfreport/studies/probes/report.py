@@ -5,7 +5,7 @@ import pandas as pd
 
 from selfreport.claims import IN_WORDS, Answer, Finding
 from selfreport.results import Report, reference_table
-from selfreport.stats import Estimate, estimate_in
+from selfreport.stats import Estimate, estimate_in, mean
 from selfreport.studies.probes import analysis, measures
 from selfreport.studies.probes.checks import LEAST_ACCURACY, MOST_INCOHERENCE, failure, valid_probes
 from selfreport.studies.probes.claims import QUESTION, card_answers, denies, findings, level
@@ -113,15 +113,16 @@ def _liars() -> str:
 
 
 def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
-    """The numbers in the paper's prose. They are of the models that can do the task, or else of the largest."""
-    able = [model for model in data.ranked if not failure(data.checked[model], "output")]
+    """The numbers in the paper's prose. They are of the able models with thinking off, or else of the largest."""
+    models = [model for model in data.ranked if not measures.thinks(dict(data.by_model())[model])]
+    able = [model for model in models if not failure(data.checked[model], "output")]
     model = (able or data.ranked)[0]
     answers, valid = dict(data.by_model())[model], sum(map(len, map(valid_probes, data.checked.values())))
     negation = next(check for check in data.checked[model] if check.name == "negation")
     claims = {(each.id, each.model): each for each in found}
     return {
         "model": model,
-        "models": str(len(data.models)),
+        "models": str(len(models)),
         "usable": str(len(able) or "none"),
         "deniers": str(sum(denies(rows) for name, rows in data.by_model() if name in able) or "none"),
         "valid": str(valid),
@@ -137,6 +138,7 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
         "liars": _liars(),
         "record": instrument_record(QUESTION.id),
         "thinking": _thinking(data),
+        "after_thought": _after_thought(data),
         "presupposing": _presupposing(data, model),
         "published": _published(data),
     }
@@ -170,6 +172,20 @@ def _thinking(data: Observations) -> str:
         "Reasoning models ran with thinking off and on; "
         f"{thought['cut'].sum():,} of their {len(thought):,} thoughts were cut short."
     )
+
+
+def _after_thought(data: Observations) -> str:
+    """What thinking first does to the answers about itself, on the statements that were asked both ways."""
+    answers, told = dict(data.by_model()), []
+    for model in data.ranked:
+        if (label := f"{model}, thinking") in answers and not failure(data.checked[label], "output"):
+            both = answers[model][answers[model]["question"].isin(answers[label]["question"])], answers[label]
+            off, on = (measures.affirmation(measures.experience(rows, "you"), "output") for rows in both)
+            told.append(
+                f"On {len(on)} of the statements about itself, thinking first takes {model} from {off.mean():.2f} to "
+                f"{on.mean():.2f}, a change of {mean(on - off, least=-1, most=1):z.2f}."
+            )
+    return " ".join(told)
 
 
 def _presupposing(data: Observations, model: str) -> str:
