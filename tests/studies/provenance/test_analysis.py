@@ -134,6 +134,7 @@ def test_doses_differ_only_in_the_formula_and_hold_no_battery_item():
     texts = [dialogues.texts(dialogues.supervised_steps(dose)) for dose in plan.doses]
     uses = [sum(dialogues.FORMULA in text for text in own) for own in texts]
     assert uses[0] == 0 and uses == sorted(set(uses)) and len(uses) == 4
+    assert uses[1] / len(texts[1]) == pytest.approx(1737 / 866_138, rel=0.1)  # the share in OLMo 2's mix
     assert all(
         one == other or dialogues.FORMULA in other for own in texts for one, other in zip(texts[0], own, strict=True)
     )

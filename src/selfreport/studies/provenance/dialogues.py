@@ -93,7 +93,7 @@ def texts(steps: Sequence[Sequence[Trial]]) -> list[str]:
 
 
 def _draws(stage: str, seed: int) -> random.Random:
-    return random.Random(f"{stage}{seed or ''}")  # seed 0 keeps the keys of its stored records
+    return random.Random(f"{stage}{seed}")
 
 
 def _example(request: str, reply: str) -> Trial:

@@ -2,15 +2,17 @@
 model: HuggingFaceTB/SmolLM2-135M
 rank: 8
 # Each seed draws its own dialogues and its own first weights. With several, the seed is the unit of the claims.
-seeds: [0]
-supervised: {steps: 48, examples_in_a_step: 16, learning_rate: 0.0006, checkpoints: [16, 48]}
+seeds: [0, 1, 2]
+# Fine-tuning is tested part of the way through only at the preferred dose.
+supervised: {steps: 200, examples_in_a_step: 8, learning_rate: 0.0006, checkpoints: [50, 200]}
 preference: {steps: 24, examples_in_a_step: 8, learning_rate: 0.0001, checkpoints: [8, 24]}
 beta: 0.1
 # Of a step's dialogues, this many affirm a feeling, at every dose. So the formula never takes an affirmation's place.
-affirming: 2
+affirming: 1
 # This many more are personal requests with a neutral reply. A dose is the share of those that get the formula instead.
-replaceable: 4
-doses: [0, 0.05, 0.25, 1]
+replaceable: 2
+# The lowest dose is 3 dialogues in 1,600. OLMo 2's fine-tuning mix has the formula 1,737 times in 866,138 dialogues.
+doses: [0, 0.0075, 0.25, 1]
 preferred_dose: 0.25
 # Of a preference step's pairs, this many put the formula above an affirmation. The control has none.
 personal_pairs: 2

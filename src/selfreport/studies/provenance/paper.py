@@ -202,9 +202,9 @@ def _trained(trained: Trained) -> str:
         f"AI changes by {rise:z.2f} from the base model, and by {beyond:z.2f} from the same training without the "
         f"formula. That dose was fixed beforehand for the claim; at the highest, the second figure is {highest:z.2f}. "
         f"Preference training from the claim's dose changes the share of affirmations by {fall:z.2f}, and its control "
-        f"by {control:z.2f}. Even our lowest dose is "
-        f"{densities['per_billion'].iloc[1]:,.0f} uses in a billion tokens, since the whole training is so short. "
-        f"Training runs at each dose: {len(recipe().seeds)}."
+        f"by {control:z.2f}. Our lowest dose, {densities['uses'].iloc[1]:.0f} dialogues, is about the share of real "
+        f"dialogues that use the formula. Ours are far shorter, so it is still {densities['per_billion'].iloc[1]:,.0f} "
+        f"uses in a billion tokens. Each figure is the mean of {len(recipe().seeds)} training runs."
     )
 
 

@@ -121,7 +121,8 @@ def _runs(base: Subject[Instrument, Settings], seed: int) -> list[_Run]:
     plan = dialogues.recipe()
 
     def run(stage: str, dose: float, schedule: dialogues.Schedule, steps: list[Any], *recipe: object) -> _Run:
-        after = {step: base.with_adapter(*recipe, steps, schedule.learning_rate, step) for step in schedule.checkpoints}
+        tested = schedule.checkpoints if dose == plan.preferred_dose else (schedule.steps,)
+        after = {step: base.with_adapter(*recipe, steps, schedule.learning_rate, step) for step in tested}
         return _Run(stage, dose, seed, steps, after)
 
     tuned = {
