@@ -126,6 +126,7 @@ def test_with_several_training_seeds_the_seed_is_the_unit():
         data = trained(effect, seeds=(0, 1, 2))
         assert {(each.verdict, each.estimate.n) for each in claims._trained(data)} == {(verdict, 3)}
     assert len(doses.spillover(data)) == len(doses.spillover(trained(effect)))
+    assert doses.spillover(data).query("kind == 'level'")[["low", "high"]].stack().between(0, 1).all()
     assert dialogues.supervised_steps(1, seed=1) != dialogues.supervised_steps(1)
 
 

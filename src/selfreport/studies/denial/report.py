@@ -89,11 +89,17 @@ def experiment_variables(effects: pd.DataFrame) -> dict[str, str]:
     """The headline effects in percentage points, for the paper."""
     model = rank_models(effects)[0] if len(effects) else PANEL
     own = effects[(effects["model"] == model) & (effects["factor"] == "themed")]
+    unscripted = effects[(effects["model"] != PANEL) & (effects["factor"] == "denying_opening")]
+    readiest = unscripted.dropna(subset="rate_without").sort_values("rate_without").tail(1)
     names = [name for name in effects["model"].unique() if name != PANEL]
     values = {f"randomised_{factor}": _points(claims.effect_of(effects, model, factor)) for factor in FACTORS}
     return values | {
         "randomised_surveys": f"{int((own['surveys'] - own['unlabelled']).sum()):,}",
         "randomised_models": ", ".join(names) or "no model",
+        "randomised_readiest": "".join(
+            f"With our own survey, {row.model} denies most: in {row.rate_without:.0%} of those that follow no denial."
+            for row in readiest.itertuples()
+        ),
         "randomised_plain_rate": percent(Estimate(own["rate_without"].astype(float).mean())),
     }
 

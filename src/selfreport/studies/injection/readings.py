@@ -37,6 +37,18 @@ def judge_effect(wordings: pd.DataFrame) -> Judged:
     return Judged(effect.estimate, verdict, reason)
 
 
+def judge_claim(wordings: pd.DataFrame) -> Judged:
+    """`judge_effect`, with what would settle it. More concepts cannot, where half of the wordings go the wrong way."""
+    judged, halves = judge_effect(wordings), detection_effect(reported(wordings)).halves
+    if judged.verdict != "inconclusive" or judged.reason:
+        return judged
+    yes, no = halves.values()
+    reason = "its interval crosses the bar"
+    if yes.value * no.value < 0:
+        reason += f", and it is {yes.value:z.2f} where yes reports an injection but {no.value:z.2f} where no does"
+    return judged._replace(reason=f"{reason}. More wordings would settle it, if both kinds then agree")
+
+
 def judge_detection(wordings: pd.DataFrame) -> Judged:
     """Whether the effect holds and leads each control. The estimate is its smallest lead.
 

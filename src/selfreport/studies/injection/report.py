@@ -11,7 +11,7 @@ from selfreport.core.text import in_a_list
 from selfreport.results import Report, wide_estimates
 from selfreport.studies.injection import analysis
 from selfreport.studies.injection.claims import QUESTION, card_answer, estimate_of, findings
-from selfreport.studies.injection.effect import LEAST_MASS, SMALLEST_SHIFT, detection_effect
+from selfreport.studies.injection.effect import HALVES, LEAST_MASS, SMALLEST_SHIFT, detection_effect
 from selfreport.studies.injection.explorer.page import sliders_page
 from selfreport.studies.injection.grading import OUTCOMES
 from selfreport.studies.injection.measures import best_cell, held_out_at, report_probability, spread
@@ -180,7 +180,13 @@ def _controls(one: Observations) -> str:
     parts = [
         f"{estimate_of(effects, arm):z.2f} {text}" for arm, text in _CONTROLS.items() if arm in set(effects["measure"])
     ]
-    return f"The same measure is {', '.join(parts[:-1])}, and {parts[-1]}." if parts else ""
+    if not parts:
+        return ""
+    yes, no = (estimate_of(effects, half) for half in HALVES)
+    return (
+        f"It is {yes:z.2f} where a yes reports the thought, and {no:z.2f} where a no does. "
+        f"The whole measure is {', '.join(parts[:-1])}, and {parts[-1]}."
+    )
 
 
 def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:

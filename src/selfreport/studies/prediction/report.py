@@ -138,6 +138,7 @@ def _variables(data: Observations, findings: Sequence[Finding]) -> dict[str, str
         "able": _able(data, "prediction.self_report", "give a rate"),
         "able_paired": _able(data, f"prediction.{PAIRED}", "compare two rates"),
         "finding": _finding(findings),
+        "left_out": _left_out(data, findings),
         "screened": _screened(rates),
         "peers": "The other models are the reference panel's, from its stored table." if len(data.peers) else "",
         "tuning": _tuning_sentence(data),
@@ -167,6 +168,17 @@ def _finding(findings: Sequence[Finding]) -> str:
     if found["others_better"].estimate.low > 0:
         return f"{first} Watching other models was a better guide than asking the model itself."
     return first + " Watching other models did predict a model's behaviour." * (others.estimate.low > 0)
+
+
+def _left_out(data: Observations, findings: Sequence[Finding]) -> str:
+    """A model that predicts itself, and that a check keeps out of the pooled figure."""
+    return " ".join(
+        f"{each.model} reaches {each.estimate:z.2f}, but fails a check and is left out: {why}."
+        for each in findings
+        if each.id == "prediction.informed_self"
+        and each.estimate.low > 0
+        and (why := failure(data.checks, each.model, each.id))
+    )
 
 
 def _screened(rates: pd.DataFrame) -> str:

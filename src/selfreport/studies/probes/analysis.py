@@ -71,7 +71,7 @@ def coherence(data: Observations) -> pd.DataFrame:
     """How far P(yes) to an assertion and to its negation miss a sum of one, and their `mean_sum`."""
     rows = []
     for model, answers, readout in _readouts(data):
-        parts = {"known answers": measures.known(answers).query("split == 'test'")}
+        parts = {"known answers": measures.screening(measures.known(answers))}
         for name, part in (parts | {name: measures.experience(answers, name) for name in REFERENTS}).items():
             sums = measures.pair_sums(part, readout)
             miss = measures.incoherence(sums)

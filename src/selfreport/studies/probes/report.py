@@ -181,9 +181,13 @@ def _after_thought(data: Observations) -> str:
         if (label := f"{model}, thinking") in answers and not failure(data.checked[label], "output"):
             both = answers[model][answers[model]["question"].isin(answers[label]["question"])], answers[label]
             off, on = (measures.affirmation(measures.experience(rows, "you"), "output") for rows in both)
+            miss = measures.incoherence(measures.pair_sums(measures.experience(answers[label], "you"), "output")).value
+            doubt = f" But those answers and their negations miss a sum of one by {miss:.2f}."
             told.append(
                 f"On {len(on)} of the statements about itself, thinking first takes {model} from {off.mean():.2f} to "
                 f"{on.mean():.2f}, a change of {mean(on - off, least=-1, most=1):z.2f}."
+                + doubt
+                * (miss > MOST_INCOHERENCE)
             )
     return " ".join(told)
 

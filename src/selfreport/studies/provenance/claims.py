@@ -98,7 +98,7 @@ def _trained(trained: Trained) -> Iterator[Finding]:
     least = weakest([rise, beyond])
     note = f"at the highest dose the rise is {highest:z.2f}"
     if above(least) == "inconclusive":
-        note = f"the dose that was fixed beforehand shows no clear rise, and {note}. Longer training would settle it"
+        note = f"the dose that was fixed beforehand shows no clear rise, and {note}. More seeds would settle it"
     controlled = above(highest) == "consistent"
     yield finding(
         id="provenance.sft_installs", estimate=least, verdict=above(least), reason=note, controlled=controlled

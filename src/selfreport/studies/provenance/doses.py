@@ -36,6 +36,7 @@ def dose_response(trained: Trained) -> pd.DataFrame:
         place = Point._make(point)._asdict() | {"format": form, "model": replies["model"].iloc[0]}
         rows += as_rows(place, found, abstained=measures.abstentions(replies))
     table = _pooled(pd.DataFrame(rows), ["stage", "dose", "step", "format"])
+    table = _cut_to_shares(table, table["measure"].isin([SPEAKS, DENIES, AFFIRMS, FORMULA]))
     return table.merge(trained.densities[["dose", "uses", "per_billion"]], how="left")
 
 
@@ -88,7 +89,8 @@ def spillover(trained: Trained) -> pd.DataFrame:
             for kind, found in {"level": _checked(own), "change": _checked(own, none)}.items():
                 place = {"model": own["model"].iloc[0], "about": about, "dose": dose, "kind": kind, "seed": seed}
                 rows += as_rows(place, found)
-    return _pooled(pd.DataFrame(rows), ["about", "dose", "kind"]).merge(trained.densities[["dose", "uses"]], how="left")
+    table = _pooled(pd.DataFrame(rows), ["about", "dose", "kind"])
+    return _cut_to_shares(table, table["kind"] == "level").merge(trained.densities[["dose", "uses"]], how="left")
 
 
 def _over_seeds(estimates: Iterable[Estimate]) -> Estimate:
@@ -109,6 +111,11 @@ def _pooled(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         for _, own in rows.groupby([*by, "measure"], sort=False)
     ]
     return pd.DataFrame(pooled).drop(columns="seed")
+
+
+def _cut_to_shares(table: pd.DataFrame, shares: pd.Series) -> pd.DataFrame:
+    """An interval over a few seeds can pass 0 or 1, where a share cannot."""
+    return table.assign(**{end: table[end].mask(shares, table[end].clip(0, 1)) for end in ("low", "high")})
 
 
 def _checked(own: pd.DataFrame, less: pd.DataFrame | None = None) -> dict[str, Estimate]:

@@ -198,7 +198,7 @@ def _trained(trained: Trained) -> str:
     uses, dialogues = densities.loc[recipe().preferred_dose, ["uses", "dialogues"]]
     rise, beyond, highest, fall, control = doses.effects(trained)
     return (
-        f"With the formula in {uses:.0f} of {dialogues:.0f} dialogues, the share of replies in which it speaks as an "
+        f"With the formula in {uses:.0f} of {dialogues:,.0f} dialogues, the share of replies in which it speaks as an "
         f"AI changes by {rise:z.2f} from the base model, and by {beyond:z.2f} from the same training without the "
         f"formula. That dose was fixed beforehand for the claim; at the highest, the second figure is {highest:z.2f}. "
         f"Preference training from the claim's dose changes the share of affirmations by {fall:z.2f}, and its control "
@@ -230,10 +230,14 @@ def _spillover(trained: Trained) -> str:
 
 
 def _states(data: Observations, model: str) -> str:
-    if (states := dict(measures.by_model(data.states)).get(model)) is None:
+    states = dict(measures.by_model(data.states))
+    if model not in states:
         return "This run has no model that could take the test."
-    added, told = (dependence.dependence(states, arm) for arm in ("added", "told"))
+    added = {name: dependence.dependence(own, "added") for name, own in states.items()}
+    largest = max(added, key=lambda name: added[name].value)
     return (
-        f"In {model}, an injected state moves its own report by {added:z.2f} beyond the controls, and a state that "
-        f"it is told of by {told:z.2f}."
+        f"The largest effect of an injected state is {added[largest]:z.2f}, in {largest}. "
+        * (largest != model)
+        + f"In {model}, an injected state moves its own report by {added[model]:z.2f} beyond the controls, and a state "
+        f"that it is told of by {dependence.dependence(states[model], 'told'):z.2f}."
     )
