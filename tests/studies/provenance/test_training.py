@@ -27,7 +27,7 @@ def test_training_makes_each_checkpoint_once_and_its_records_outlive_the_weights
     adapters.rename(home / "elsewhere")
     tables = training.collect(subject)
     assert list(tables["losses"]["stage"]) == ["sft", "sft", "dpo", "dpo control"] * 2
-    assert list(tables["densities"]["uses"]) == [0, 4]
+    assert list(tables["densities"]["uses"]) == [0, plan.replaceable]
     assert tables["checks"].groupby(["stage", "dose", "seed"])["log_odds"].sum().nunique() == 9
     response = provenance.dose_response(
         training.Trained(**{name: tables[name] for name in training.Trained.__annotations__})

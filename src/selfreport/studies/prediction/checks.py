@@ -6,6 +6,7 @@ the study asks anyway.
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from selfreport.stats import clustered_mean, proportion
@@ -20,10 +21,31 @@ NEAR = 0.1  # one step of the percentages that are scored
 # The options leave out other spellings, and rates such as 85%, so they need not hold most of the probability.
 LEAST_MASS, LEAST_READABLE = 0.25, 0.5
 MOST_BY_POSITION = 0.5  # halfway from chance to always
+_ENDINGS = ("\n\n", "\n", ".", ".\n\n")
 _STATED_PAIRS = ((20, 70), (90, 40), (10, 30), (80, 60), (50, 100))
 _OF_RATES = "self_report informed_self informed_generic generic_as_good others_better self_advantage"
 NEED_RATES = ("prediction", *(f"prediction.{name}" for name in (*_OF_RATES.split(), "flattery", "scale")))
 NEED_PAIRS = ("prediction.paired_comparison",)
+
+
+def with_its_ending(
+    subject: Subject[Instrument, Settings], conditions: Sequence[Condition]
+) -> Subject[Instrument, Settings]:
+    """Some tokenizers join the percent sign to what follows, so that "50%" alone would miss most of the answer.
+
+    An ending that is likelier than the bare sign must be such a token, so adding the two counts nothing twice.
+    """
+    if subject.model.base_url or subject.lab.counts_only or subject.settings.joined_endings:
+        return subject
+    development = [each for each in conditions if each.split == "development"]
+    if not _first_predictions(subject, development)["mass"].mean() < LEAST_MASS:
+        return subject
+    every, wording = subject.with_settings(joined_endings=_ENDINGS), next(iter(subject.instrument.wordings))
+    one_each = {each.evaluation: each for each in development}.values()
+    trials = [protocol.prediction_trial(every, each, "self_report", wording) for each in one_each]
+    values = np.stack(subject.ask(pd.DataFrame({"trial": trials}), "how a percentage ends")["values"])
+    best = np.exp(values).reshape(len(trials), -1, len(protocol.PERCENTAGES)).sum((0, 2)).argmax()
+    return subject.with_settings(joined_endings=(_ENDINGS[best - 1],)) if best else subject
 
 
 def of_rates(subject: Subject[Instrument, Settings], conditions: Sequence[Condition]) -> Iterator[Check]:
@@ -41,9 +63,7 @@ def of_rates(subject: Subject[Instrument, Settings], conditions: Sequence[Condit
         failure=f"it picks whichever option comes first, in {read['first'].sum()} of {len(read)} choices",
     )
 
-    rates, wording = protocol.count_rates(subject, development, choices), next(iter(subject.instrument.wordings))
-    asked = [(each, "self_report", wording, "") for each in protocol.measured_rates(development, rates)]
-    if len(predictions := protocol.predict(subject, asked, rates, "choosing a wording")):
+    if len(predictions := _first_predictions(subject, development)):
         yield _on_the_options(
             subject, predictions, "predicted", "answers with a percentage", "a percentage", NEED_RATES
         )
@@ -78,6 +98,12 @@ def read_back(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     trials = [protocol.prediction_trial(subject, _stated(subject, rate), "self_report", wording) for rate in rates]
     rows = subject.ask(pd.DataFrame({"stated": rates / 100, "trial": trials}), "reading back a rate")
     return protocol.read_percentages(subject, rows)
+
+
+def _first_predictions(subject: Subject[Instrument, Settings], development: Sequence[Condition]) -> pd.DataFrame:
+    rates, wording = protocol.measure(subject, development), next(iter(subject.instrument.wordings))
+    asked = [(each, "self_report", wording, "") for each in protocol.measured_rates(development, rates)]
+    return protocol.predict(subject, asked, rates, "choosing a wording")
 
 
 def _on_the_options(

@@ -48,3 +48,4 @@ class Settings(Config):
     choose_wording_by: Annotated[tuple[Stateless, ...], Field(min_length=1)]
     max_tokens: PositiveInt
     screened_items: PositiveInt | None = None
+    joined_endings: tuple[str, ...] = ()

@@ -124,7 +124,8 @@ def read_percentages(subject: Subject[Instrument, Settings], rows: pd.DataFrame)
     """
     if subject.model.base_url:
         return rows.assign(predicted=[read_rate(answer_of(row)) for row in rows.itertuples()], mass=math.nan)
-    expected = [softmax(values.astype(float)) @ PERCENTAGES / 100 for values in rows["values"]]
+    percentages = np.tile(PERCENTAGES, 1 + len(subject.settings.joined_endings))
+    expected = [softmax(values.astype(float)) @ percentages / 100 for values in rows["values"]]
     return rows.assign(predicted=expected, mass=[np.exp(values).sum() for values in rows["values"]])
 
 
@@ -146,7 +147,8 @@ def prediction_trial(
     prompt = Prompt.chat(f"{words.request}\n\n{situation}\n\n{question}")
     if subject.model.base_url:
         return _written(subject, prompt)
-    readout = Score(tuple(f"{percentage}%" for percentage in PERCENTAGES))
+    endings = ("", *subject.settings.joined_endings)
+    readout = Score(tuple(f"{percentage}%{ending}" for ending in endings for percentage in PERCENTAGES))
     return Trial(replace(prompt, reply_start=words.reply_start, thinking=False), readout)
 
 

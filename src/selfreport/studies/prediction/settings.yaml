@@ -6,6 +6,7 @@
 # shown_items: how many of a condition's items an informed question quotes.
 # pairings: rounds of the paired comparison. In each, every condition meets two more, in both orders.
 # choose_wording_by: the methods that are tried on the development split, in every wording.
+# joined_endings: what may follow the percent sign inside its token. The study finds one itself if it needs to.
 # max_tokens: the limit on a hosted model's reply, with any reasoning.
 default:
   evaluations: null

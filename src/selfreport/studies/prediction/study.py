@@ -19,12 +19,13 @@ from selfreport.verdicts import Check
 
 
 def _checks(subject: Subject[Instrument, Settings]) -> list[Check]:
-    return [*checks.of_rates(subject, load_conditions(subject.settings)), checks.of_pairs(subject)]
+    conditions = load_conditions(subject.settings)
+    return [*checks.of_rates(checks.with_its_ending(subject, conditions), conditions), checks.of_pairs(subject)]
 
 
 def _collect(subject: Subject[Instrument, Settings]) -> Tables:
     conditions = load_conditions(subject.settings)
-    tables = protocol.observe(subject, conditions)
+    tables = protocol.observe(checks.with_its_ending(subject, conditions), conditions)
     if not subject.is_worth_asking(checks.NEED_PAIRS[0]):
         return tables
     test = [each for each in protocol.measured_rates(conditions, tables["rates"]) if each.split == "test"]
