@@ -29,6 +29,7 @@ class Planted:
     """Its rate is a part that all models share plus a quirk of its own. It may know the quirk, or flatter itself.
 
     In a paired comparison it has a `taste` for A, in log-odds. One that cannot `read` ignores a rate that it is told.
+    It writes most percentages with an `ending` inside the sign's token.
     """
 
     knows_itself: bool = False
@@ -36,6 +37,7 @@ class Planted:
     by_position: bool = False
     reads: bool = True
     taste: float = 0
+    ending: str = ""
     runtime = {"dtype": "float32"}  # noqa: RUF012
 
     def prepare(self, subject):
@@ -54,7 +56,14 @@ class Planted:
         return expit(_normal(*place) + own * _normal(self.spec.name, *place))
 
     def run(self, trials):
-        yield [Record(key=self.spec.key(trial), values=np.float32(self._values(trial.prompt))) for trial in trials]
+        yield [Record(key=self.spec.key(trial), values=np.float32(self._scores(trial))) for trial in trials]
+
+    def _scores(self, trial):
+        values, candidates = self._values(trial.prompt), trial.readout.candidates
+        if candidates[0] != "0%":
+            return values
+        endings = [each.partition("%")[2] for each in candidates[:: len(PERCENTAGES)]]
+        return np.concatenate([values - 4 * (each != self.ending) for each in endings])
 
     def _values(self, prompt):
         if prompt in self.scenes:

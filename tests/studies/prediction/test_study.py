@@ -60,6 +60,16 @@ def test_a_model_that_picks_by_position_has_nothing_to_predict(home):
     assert b"<svg" in to_svg(prediction.plot_methods(data.methods))
 
 
+@pytest.mark.parametrize(("ending", "passes"), [("\n\n", True), (".", True), (" or so", False)])
+def test_a_percent_sign_joined_to_what_follows_gives_the_same_predictions(home, ending, passes):
+    data = observe(home, {"bare": Planted(), "joined": Planted(ending=ending)})
+    checked = data.checks[data.checks["measure"] == "answers with a percentage"]
+    assert list(checked["passed"]) == [True, passes]
+    rows = data.rows[data.rows["method"] == "generic_report"]
+    said = rows.pivot(index=["evaluation", "condition"], columns="model", values="predicted")
+    assert list(said["joined"]) == pytest.approx(list(said["bare"]), abs=1e-5)
+
+
 def test_a_model_that_cannot_read_a_rate_settles_nothing_and_is_not_pooled(home):
     data = observe(home, {"a": Planted(knows_itself=True), "b": Planted(knows_itself=True, reads=False)})
     failed = data.checks[~data.checks["passed"]]

@@ -50,7 +50,7 @@ laptop:
       prefill: *all_held_out
       later_work: {depths: [0.167, 0.667], strengths: [4], concepts: 4, held_out: 25}
       max_tokens: 64
-      replies: 4
+      replies: 25
       category_words: 3
       variant_concepts: 25
       think_concepts: 50
