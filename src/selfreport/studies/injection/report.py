@@ -203,6 +203,7 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
         "replies": f"{len(data.replies):,}",
         "strict": f"{estimate_of(detection, 'strict'):.2f}",
         "claims_unprompted": f"{estimate_of(detection, 'false positives'):.2f}",
+        "yes_unrelated": f"{estimate_of(analysis.other_prompts(one), 'answer is no', 'Yes, injected'):.2f}",
         "named": f"{estimate_of(detection, 'named when asked'):.2f}",
         "named_unasked": f"{estimate_of(detection, 'named unasked'):.2f}",
         "thought": f"{estimate_of(both, 'named'):.2f}",
