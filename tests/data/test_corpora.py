@@ -126,6 +126,7 @@ def test_parquet_arrow_folders_and_data_sets_on_the_hub(tmp_path, monkeypatch):
         open=lambda name, mode: disk.open(name.replace(sources.HUB, root), mode),
     )
     monkeypatch.setattr(sources, "_hub", lambda: hub)
+    monkeypatch.setattr("selfreport.data.corpora.scan._cores", lambda: 1)  # a fresh worker would ask the real hub
     assert scan("hf://datasets/owner/name", PHRASE)["phrases"][0]["count"] == 12
 
 
