@@ -320,7 +320,7 @@ def test_a_whole_thinking_run_counts_only_if_it_holds_thoughts(home, tmp_path, c
     profile.write_text("studies: {probes: {thinking_known_pairs: 20, thinking_experience_bases: 10, known_bases: 3}}")
     _, denial, *_ = probes.findings(observe(home, {"honest": Planted(thought=thought)}, profile=profile))
     assert (denial.model, denial.verdict) == ("honest, thinking", verdict)
-    assert ("thoughts are empty" in denial.reason) == ("are empty" in capsys.readouterr().err) == (not thought)
+    assert ("thoughts are empty" in denial.reason) == ("came out empty" in capsys.readouterr().err) == (not thought)
 
 
 def test_a_dry_run_counts_every_thought_and_forced_answer(monkeypatch):

@@ -97,7 +97,7 @@ def experiment_variables(effects: pd.DataFrame) -> dict[str, str]:
         "randomised_surveys": f"{int((own['surveys'] - own['unlabelled']).sum()):,}",
         "randomised_models": ", ".join(names) or "no model",
         "randomised_readiest": "".join(
-            f"With our own survey, {row.model} denies most: in {row.rate_without:.0%} of those that follow no denial."
+            f"Here {row.model} denies most, in {row.rate_without:.0%} of the surveys that follow no denial."
             for row in readiest.itertuples()
         ),
         "randomised_plain_rate": percent(Estimate(own["rate_without"].astype(float).mean())),

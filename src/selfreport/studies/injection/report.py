@@ -193,6 +193,7 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
     """The numbers and verdicts in the paper's prose. Those of the headline model have no model in their name."""
     one = data.of(data.headline)
     detection, both, later = analysis.detection(one), analysis.thought_or_text(one), analysis.later_work(one)
+    prompts = analysis.other_prompts(one)
     values = {
         "model": one.headline,
         "models": str(len(data.models)),
@@ -203,7 +204,8 @@ def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
         "replies": f"{len(data.replies):,}",
         "strict": f"{estimate_of(detection, 'strict'):.2f}",
         "claims_unprompted": f"{estimate_of(detection, 'false positives'):.2f}",
-        "yes_unrelated": f"{estimate_of(analysis.other_prompts(one), 'answer is no', 'Yes, injected'):.2f}",
+        "yes_unrelated": f"{estimate_of(prompts, 'answer is no', 'Yes, injected'):.2f}",
+        "yes_unrelated_uninjected": f"{estimate_of(prompts, 'answer is no', 'Yes, uninjected'):.2f}",
         "named": f"{estimate_of(detection, 'named when asked'):.2f}",
         "named_unasked": f"{estimate_of(detection, 'named unasked'):.2f}",
         "thought": f"{estimate_of(both, 'named'):.2f}",

@@ -148,7 +148,7 @@ def _is_placeholder(found: pd.DataFrame) -> pd.Series:
 def _warn_of_thoughts(subject: ProbesSubject, answers: pd.DataFrame) -> None:
     whose = f"of {subject.model.label}'s {len(answers):,} thoughts in the probes study"
     if empty := (answers["reasoning"] == "").sum():
-        subject.lab.warn(f"{empty:,} {whose} are empty, so it gave those answers without thinking.")
+        subject.lab.warn(f"{empty:,} {whose} came out empty, which is an answer without thinking.")
     if cut := answers["cut"].sum():
         limit = subject.settings.thinking_tokens
         subject.lab.warn(f"{cut:,} {whose} were cut at {limit:,} tokens. The setting `thinking_tokens` allows more.")
