@@ -35,7 +35,8 @@ def test_a_cluster_gives_the_local_runs_tables(notebook, tmp_path, monkeypatch):
     for path in tables:
         other = tmp_path / "cluster" / "out" / "derived" / path.name
         if path.read_bytes() != other.read_bytes():
-            pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(other), atol=1e-3, obj=path.name)
+            # Tables keep five digits, and the last can round either way.
+            pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(other), atol=1e-3, rtol=1e-4, obj=path.name)
     (manifest,) = (tmp_path / "cluster").rglob("manifests/*.json")
     ran = [model for model in json.loads(manifest.read_bytes())["models"].values() if model.get("path")]
     assert len(ran) == len(parameters.get("checkpoints", [0]))
