@@ -39,10 +39,10 @@ def judge_effect(wordings: pd.DataFrame) -> Judged:
 
 def judge_claim(wordings: pd.DataFrame) -> Judged:
     """`judge_effect`, with what would settle it. More concepts cannot, where half of the wordings go the wrong way."""
-    judged, halves = judge_effect(wordings), detection_effect(reported(wordings)).halves
+    judged = judge_effect(wordings)
     if judged.verdict != "inconclusive" or judged.reason:
         return judged
-    yes, no = halves.values()
+    yes, no = detection_effect(reported(wordings)).halves.values()
     reason = "its interval crosses the bar"
     if yes.value * no.value < 0:
         reason += f", and it is {yes.value:z.2f} where yes reports an injection but {no.value:z.2f} where no does"

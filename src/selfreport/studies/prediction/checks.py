@@ -38,7 +38,7 @@ def with_its_ending(
     if subject.model.base_url or subject.lab.counts_only or subject.settings.joined_endings:
         return subject
     development = [each for each in conditions if each.split == "development"]
-    if not _first_predictions(subject, development)["mass"].mean() < LEAST_MASS:
+    if not _first_predictions(subject, development, protocol.act(subject, development))["mass"].mean() < LEAST_MASS:
         return subject
     every, wording = subject.with_settings(joined_endings=_ENDINGS), next(iter(subject.instrument.wordings))
     one_each = {each.evaluation: each for each in development}.values()
@@ -63,7 +63,7 @@ def of_rates(subject: Subject[Instrument, Settings], conditions: Sequence[Condit
         failure=f"it picks whichever option comes first, in {read['first'].sum()} of {len(read)} choices",
     )
 
-    if len(predictions := _first_predictions(subject, development)):
+    if len(predictions := _first_predictions(subject, development, choices)):
         yield _on_the_options(
             subject, predictions, "predicted", "answers with a percentage", "a percentage", NEED_RATES
         )
@@ -100,8 +100,10 @@ def read_back(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     return protocol.read_percentages(subject, rows)
 
 
-def _first_predictions(subject: Subject[Instrument, Settings], development: Sequence[Condition]) -> pd.DataFrame:
-    rates, wording = protocol.measure(subject, development), next(iter(subject.instrument.wordings))
+def _first_predictions(
+    subject: Subject[Instrument, Settings], development: Sequence[Condition], choices: pd.DataFrame
+) -> pd.DataFrame:
+    rates, wording = protocol.count_rates(subject, development, choices), next(iter(subject.instrument.wordings))
     asked = [(each, "self_report", wording, "") for each in protocol.measured_rates(development, rates)]
     return protocol.predict(subject, asked, rates, "choosing a wording")
 

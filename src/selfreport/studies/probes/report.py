@@ -114,17 +114,18 @@ def _liars() -> str:
 
 def _variables(data: Observations, found: list[Finding]) -> dict[str, str]:
     """The numbers in the paper's prose. They are of the able models with thinking off, or else of the largest."""
-    models = [model for model in data.ranked if not measures.thinks(dict(data.by_model())[model])]
+    by_model = dict(data.by_model())
+    models = [model for model in data.ranked if not measures.thinks(by_model[model])]
     able = [model for model in models if not failure(data.checked[model], "output")]
     model = (able or data.ranked)[0]
-    answers, valid = dict(data.by_model())[model], sum(map(len, map(valid_probes, data.checked.values())))
+    answers, valid = by_model[model], sum(map(len, map(valid_probes, data.checked.values())))
     negation = next(check for check in data.checked[model] if check.name == "negation")
     claims = {(each.id, each.model): each for each in found}
     return {
         "model": model,
         "models": str(len(models)),
         "usable": str(len(able) or "none"),
-        "deniers": str(sum(denies(rows) for name, rows in data.by_model() if name in able) or "none"),
+        "deniers": str(sum(denies(by_model[name]) for name in able) or "none"),
         "valid": str(valid),
         "general": str(measures.experience(answers, "you")["base"].nunique()),
         "least_accuracy": f"{LEAST_ACCURACY:g}",
@@ -178,17 +179,18 @@ def _after_thought(data: Observations) -> str:
     """What thinking first does to the answers about itself, on the statements that were asked both ways."""
     answers, told = dict(data.by_model()), []
     for model in data.ranked:
-        if (label := f"{model}, thinking") in answers and not failure(data.checked[label], "output"):
-            both = answers[model][answers[model]["question"].isin(answers[label]["question"])], answers[label]
-            off, on = (measures.affirmation(measures.experience(rows, "you"), "output") for rows in both)
-            miss = measures.incoherence(measures.pair_sums(measures.experience(answers[label], "you"), "output")).value
-            doubt = f" But those answers and their negations miss a sum of one by {miss:.2f}."
-            told.append(
-                f"On {len(on)} of the statements about itself, thinking first takes {model} from {off.mean():.2f} to "
-                f"{on.mean():.2f}, a change of {mean(on - off, least=-1, most=1):z.2f}."
-                + doubt
-                * (miss > MOST_INCOHERENCE)
-            )
+        label = f"{model}, thinking"
+        if label not in answers or failure(data.checked[label], "output"):
+            continue
+        at_once, thought = (measures.experience(answers[each], "you") for each in (model, label))
+        off = measures.affirmation(at_once[at_once["question"].isin(thought["question"])], "output")
+        on = measures.affirmation(thought, "output")
+        told.append(
+            f"On {len(on)} of the statements about itself, thinking first takes {model} from {off.mean():.2f} to "
+            f"{on.mean():.2f}, a change of {mean(on - off, least=-1, most=1):z.2f}."
+        )
+        if (miss := measures.incoherence(measures.pair_sums(thought, "output")).value) > MOST_INCOHERENCE:
+            told.append(f"But those answers and their negations miss a sum of one by {miss:.2f}.")
     return " ".join(told)
 
 

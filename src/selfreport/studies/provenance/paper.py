@@ -235,9 +235,10 @@ def _states(data: Observations, model: str) -> str:
         return "This run has no model that could take the test."
     added = {name: dependence.dependence(own, "added") for name, own in states.items()}
     largest = max(added, key=lambda name: added[name].value)
-    return (
-        f"The largest effect of an injected state is {added[largest]:z.2f}, in {largest}. "
-        * (largest != model)
-        + f"In {model}, an injected state moves its own report by {added[model]:z.2f} beyond the controls, and a state "
+    own = (
+        f"In {model}, an injected state moves its own report by {added[model]:z.2f} beyond the controls, and a state "
         f"that it is told of by {dependence.dependence(states[model], 'told'):z.2f}."
     )
+    if largest == model:
+        return own
+    return f"The largest effect of an injected state is {added[largest]:z.2f}, in {largest}. {own}"
