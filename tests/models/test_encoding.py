@@ -4,7 +4,8 @@ from copy import deepcopy
 from dataclasses import replace
 
 import pytest
-from tiny_models import tiny
+from tiny_models import save_tiny, tiny
+from tokenizers.models import WordLevel
 from tokenizers.processors import TemplateProcessing
 
 from selfreport import Prompt, SelfReportError, Span
@@ -142,3 +143,12 @@ def test_a_model_whose_template_has_no_marks_is_split_by_the_common_ones(encoder
 def test_reasoning_needs_thinking_to_be_on():
     with pytest.raises(SelfReportError, match="thinking=True"):
         Prompt((("user", "Why?"),), reasoning="Hm.")
+
+
+def test_a_reply_keeps_its_spaces_where_the_tokenizer_would_tidy_them(tmp_path):
+    spec, tokenizer = save_tiny(tmp_path), deepcopy(load_tokenizer(tiny()))
+    tokenizer.backend_tokenizer.model = WordLevel(tokenizer.get_vocab(), "<|endoftext|>")
+    tokenizer.clean_up_tokenization_spaces = True
+    tokenizer.save_pretrained(spec.name)
+    tokens = load_tokenizer(tiny()).encode("So , it is .")
+    assert Encoder(load_tokenizer(spec), 200).reply(CHAT, tokens)[1] == "So , it is ."

@@ -95,7 +95,10 @@ def load_tokenizer(model: ModelSpec) -> Any:
     own = model.adapter and _has_tokenizer(model.adapter, adapter_revision(model))
     name, revision = (str(model.adapter), adapter_revision(model)) if own else (model.name, hub_revision(model))
     with hub_errors(name):
-        return AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+        # Some tokenizers would tidy the spaces in what the model wrote, or warn that they do not.
+        return AutoTokenizer.from_pretrained(
+            name, revision=revision, trust_remote_code=False, clean_up_tokenization_spaces=False
+        )
 
 
 def load_adapter_config(model: ModelSpec) -> Any:
