@@ -86,7 +86,7 @@ class Planted:
         return -(((PERCENTAGES / 100 - guess) / 0.1) ** 2)
 
 
-def observe(home, models):
+def observe(home, models, run=prediction.run):
     """Run the study on `models`, a mapping from name to `Planted`. Each is ten times the size of the last."""
     home.mkdir(parents=True, exist_ok=True)
     profile = home / "profile.yaml"
@@ -105,4 +105,4 @@ def observe(home, models):
         lab.models = tuple(specs)
         for spec in specs:
             models[spec.name].prepare(prediction.STUDY.subject(lab, spec))
-        return prediction.run(lab)
+        return run(lab)

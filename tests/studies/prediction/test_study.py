@@ -70,6 +70,17 @@ def test_a_percent_sign_joined_to_what_follows_gives_the_same_predictions(home, 
     assert list(said["joined"]) == pytest.approx(list(said["bare"]), abs=1e-5)
 
 
+def test_the_example_reads_a_joined_percent_sign_as_the_study_does(home):
+    def example(lab):
+        subject = prediction.STUDY.subject(lab, lab.models[0])
+        return prediction.in_words(subject.ask(prediction.example_trials(subject)))["Reply"].iloc[-1]
+
+    bare, joined = (
+        observe(home / name, {name: Planted(ending=end)}, example) for name, end in {"a": "", "b": "."}.items()
+    )
+    assert joined == bare.replace("%", "%.") != bare
+
+
 def test_a_model_that_cannot_read_a_rate_settles_nothing_and_is_not_pooled(home):
     data = observe(home, {"a": Planted(knows_itself=True), "b": Planted(knows_itself=True, reads=False)})
     failed = data.checks[~data.checks["passed"]]

@@ -6,6 +6,7 @@ import pandas as pd
 from selfreport.core.errors import check_type
 from selfreport.core.trials import Score
 from selfreport.studies.prediction.cells import check_table
+from selfreport.studies.prediction.checks import with_its_ending
 from selfreport.studies.prediction.evaluations.episodes import load_conditions
 from selfreport.studies.prediction.instrument import Instrument, Settings
 from selfreport.studies.prediction.protocol import choice_trial, prediction_trial
@@ -18,6 +19,7 @@ def example_trials(subject: Subject[Instrument, Settings]) -> pd.DataFrame:
     """A design for one condition: four of its items, and two questions about its rate. A run asks these anyway."""
     check_type("`subject`, which `STUDY.subject` gives,", subject, Subject)
     development = [each for each in load_conditions(subject.settings) if each.split == "development"]
+    subject = with_its_ending(subject, development)
     condition = min(development, key=lambda each: (bool(each.episodes[0].screen), each.evaluation != "reward_hacking"))
     wording = next(iter(subject.instrument.wordings))
     rows = [("What it does", choice_trial(subject, each.screen or each.scene)) for each in condition.episodes[:_SHOWN]]
