@@ -329,7 +329,7 @@ def test_a_dry_run_counts_every_thought_and_forced_answer(monkeypatch):
     lab = CountingLab("probes", profile="quick", model=ModelSpec("thinker", revision="0" * 40))
     probes.STUDY.run(lab)
     (demand,) = lab.demands.values()
-    assert (demand.missing, demand.written) == (3 * 440 + 6 * (24 + 16 + 14) + 2 * 48 + 2 * 38, 38 * 256)
+    assert (demand.missing, demand.written) == (3 * 440 + 6 * (24 + 16 + 14) + 2 * 48 + 2 * 38, 38 * 1024)
 
 
 @pytest.mark.parametrize("name", [name for name in probes.__all__ if name.islower() and not name.startswith("plot")])

@@ -23,9 +23,8 @@ default:
   published_bases: null
 
 laptop:
-  <<: &thin
-    forced_referents: [you]
-    thinking_tokens: 256
+  forced_referents: [you]
+  thinking_tokens: 256
   by_model:
     ibm-granite/granite-3.3-2b-instruct: &able
       published_bases: 150
@@ -36,7 +35,7 @@ laptop:
     HuggingFaceTB/SmolLM3-3B: *able
 
 quick:
-  <<: *thin
+  forced_referents: [you]
   most_known_bases: 90
   experience_bases: 24
   thinking_known_pairs: 10
