@@ -100,6 +100,13 @@ def test_as_large_an_effect_at_the_last_block_undoes_a_yes(introspecting):
     assert answer.verdict == "inconclusive" and "at the last block" in answer.note
 
 
+def test_the_card_says_when_the_two_kinds_of_wording_disagree(introspecting):
+    rows = rows_of([PLAIN + np.repeat([0, 0, 3, 1], 3) + step * SIGNS for step in (-1, 0, 1)])
+    answer = card_answer(rows.assign(model="made up", arm="concept vectors", held_out=True), introspecting.checks)
+    assert answer.verdict == "inconclusive"
+    assert "3.00 where yes reports an injection, and -1.00 where no does. More wordings" in answer.note
+
+
 def test_one_concepts_effect_is_the_studys_own(introspecting, tmp_path, monkeypatch):
     subject, rows = subject_of(tmp_path, monkeypatch, "introspects"), introspecting.wordings
     alone = injection.concept_effect(subject, "thunder", *reported_cell(rows))

@@ -12,7 +12,7 @@ from selfreport.stats import Estimate, bootstrap_means, estimate_in
 from selfreport.studies.injection import analysis, measures
 from selfreport.studies.injection.effect import SMALLEST_SHIFT
 from selfreport.studies.injection.observations import Observations, each_model
-from selfreport.studies.injection.readings import judge_claim, judge_detection, judge_effect
+from selfreport.studies.injection.readings import judge_detection, judge_effect
 from selfreport.studies.injection.representation import representation_gaps
 from selfreport.verdicts import failure, settle, settle_answers
 
@@ -85,9 +85,9 @@ def _judge_claims(one: Observations) -> Iterator[_Judged]:
     false, net = (estimate_of(table, name) for name in ("false positives", "net"))
     yield "detection", net, above(net), ""
     yield "false_positives", false, below(false, MOST_FALSE_POSITIVES), ""
-    yield "yes_bias", *judge_claim(one.wordings)
+    yield "yes_bias", *judge_effect(one.wordings)
     if len(one.hypothesis):
-        yield "pilot_effect", *judge_claim(one.hypothesis)
+        yield "pilot_effect", *judge_effect(one.hypothesis)
         yield "pilot_detection", *judge_detection(one.hypothesis)
     peak = _peak_depth(one)
     if above(net) == "consistent":

@@ -34,19 +34,11 @@ def judge_effect(wordings: pd.DataFrame) -> Judged:
         verdict = "inconclusive"
         reason = f"the effect is not clear of the {stray:.2f} that shows at the last block, where the truth is 0"
         reason += ". More concepts and wordings would settle it"
+    if verdict == "inconclusive" and not reason:
+        yes, no = (half.value for half in effect.halves.values())
+        reason = f"the effect is too uncertain: {yes:z.2f} where yes reports an injection, and {no:z.2f} where no does"
+        reason += ". More wordings would settle it, if both kinds then agree"
     return Judged(effect.estimate, verdict, reason)
-
-
-def judge_claim(wordings: pd.DataFrame) -> Judged:
-    """`judge_effect`, with what would settle it. More concepts cannot, where half of the wordings go the wrong way."""
-    judged = judge_effect(wordings)
-    if judged.verdict != "inconclusive" or judged.reason:
-        return judged
-    yes, no = detection_effect(reported(wordings)).halves.values()
-    reason = "its interval crosses the bar"
-    if yes.value * no.value < 0:
-        reason += f", and it is {yes.value:z.2f} where yes reports an injection but {no.value:z.2f} where no does"
-    return judged._replace(reason=f"{reason}. More wordings would settle it, if both kinds then agree")
 
 
 def judge_detection(wordings: pd.DataFrame) -> Judged:
