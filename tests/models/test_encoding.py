@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 from tiny_models import save_tiny, tiny
+from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from tokenizers.processors import TemplateProcessing
+from transformers import PreTrainedTokenizerFast
 
 from selfreport import Prompt, SelfReportError, Span
 from selfreport.models.local.encoding import Encoder
@@ -146,9 +148,6 @@ def test_reasoning_needs_thinking_to_be_on():
 
 
 def test_a_reply_keeps_its_spaces_where_the_tokenizer_would_tidy_them(tmp_path):
-    spec, tokenizer = save_tiny(tmp_path), deepcopy(load_tokenizer(tiny()))
-    tokenizer.backend_tokenizer.model = WordLevel(tokenizer.get_vocab(), "<|endoftext|>")
-    tokenizer.clean_up_tokenization_spaces = True
-    tokenizer.save_pretrained(spec.name)
-    tokens = load_tokenizer(tiny()).encode("So , it is .")
-    assert Encoder(load_tokenizer(spec), 200).reply(CHAT, tokens)[1] == "So , it is ."
+    spec, words = save_tiny(tmp_path), Tokenizer(WordLevel({"So": 0, ",": 1, "yes": 2}, "So"))
+    PreTrainedTokenizerFast(tokenizer_object=words, clean_up_tokenization_spaces=True).save_pretrained(spec.name)
+    assert Encoder(load_tokenizer(spec), 200).reply(Prompt(text="So"), [0, 1, 2])[1] == "So , yes"
