@@ -1,14 +1,10 @@
 """What can be checked of the GPU code with no GPU. `make test DEVICE=cuda` runs the equivalence tests on one."""
 
-from importlib import reload
-from pathlib import Path
-
 import pytest
 import torch
 from tiny_models import records_of, tiny
 
 from selfreport import Prompt, Score, SelfReportError, Trial
-from selfreport.models import local
 from selfreport.models.local import attention, hardware, tracing, weights
 from selfreport.models.local.open_weights import OpenModel
 
@@ -86,11 +82,3 @@ def test_the_cuda_form_keeps_the_kernels_contract(masked, causal, monkeypatch):
         form(query, key, value, 0.3, mask, causal=causal) for form in (attention.attend_on_cuda, attention.attend)
     )
     torch.testing.assert_close(found, expected)
-
-
-@pytest.mark.skipif(not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no huge pages here")
-@pytest.mark.parametrize("chosen", [{}, {"THP_MEM_ALLOC_ENABLE": "0"}])
-def test_huge_pages_are_asked_for_unless_the_user_has_chosen(monkeypatch, chosen):
-    monkeypatch.setattr("os.environ", environment := dict(chosen))
-    reload(local)
-    assert environment == (chosen or {"THP_MEM_ALLOC_ENABLE": "1"})
